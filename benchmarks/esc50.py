@@ -20,6 +20,7 @@ from core.training.lab.public_sounds import Labelled, training_set
 from core.training.lab.request import Request
 from core.training.lab.tagger_training import tag_scores
 from core.training.lab.targets import Targets, family_folds
+from core.training.whisper_encoder import EncoderLayers
 
 CLIP_S = 5
 
@@ -29,7 +30,7 @@ def main(
 ) -> None:
     clips = pl.read_csv(corpus / "clips.csv", infer_schema=False).filter(source="esc50")
     classes, truth = np.unique(clips["source_label"].to_list(), return_inverse=True)
-    encoder, request = whisper.EncoderLayers(backbone), Request(task="tags", recipe="whisper")
+    encoder, request = EncoderLayers(backbone), Request(task="tags", recipe="whisper")
     sounds = (Chunk.from_samples(read_sound_file(corpus / path), MODEL_RATE_HZ) for path in clips["path"])
     everything = Labelled(
         np.stack([encoder.features(one, CLIP_S) for one in sounds]), Targets.single(truth, len(classes))

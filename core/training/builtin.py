@@ -24,29 +24,22 @@ from core.errors import HubbubError
 from core.models.card import ModelSet
 from core.models.registry import BUILTIN_FOLDER
 from core.training import figures
+from core.training.batches import SceneStream
 from core.training.calibration import Thresholds, calibrate
 from core.training.cards import write_models
 from core.training.comparison import Row, compare
 from core.training.corpus import Clip, Split, list_clips, measured_rooms
 from core.training.examples import example, recorded_scene, stacked
-from core.training.fit import JointNetwork, fit, scene_batches
-from core.training.homes.composer import SHARES, Composer
+from core.training.fit import JointNetwork, fit
+from core.training.homes.composer import Composer
 from core.training.homes.made import complete_bank
 from core.training.homes.sounds import Sound
+from core.training.homes.training_scenes import TrainingComposer, true_to_kind
 from core.training.trials import Trial, draw_trial, single_sounds
 
-STAGE_STEPS = (4000, 17_000)
+STAGE_STEPS = (14_000, 12_000)
+TEACHER = "whisper-base"
 MADE_EXAMPLES = 90
-# Training dwells on what homes are full of, and less on outdoor sounds that pass for a fan or a tap.
-TRAINING_SHARES = SHARES | {"traffic": 0.6, "cooking": 0.5, "weather": 0.7, "animal": 0.6, "power_tool": 0.7}
-TRAINING_SHARES |= {
-    "hum": 6.5,
-    "running_water": 4,
-    "cry": 8,
-    "child_speech": 11,
-    "speech": 17,
-    "calm_music": 4.5,
-}
 HELD_OUT_EXAMPLES = 20
 CALIBRATION_SCENES = 4000
 TEST_SCENES = 3000
@@ -73,9 +66,10 @@ class Recipe:
 
     def composer(self, split: Split, stage: int, examples: int) -> Composer:
         rng = self.rng(f"{split} {stage}")
-        bank = complete_bank(rng, self.sounds(split, stage), examples)
-        rooms = measured_rooms(self.corpus, held_out=split == "test")
-        return Composer(bank, rng, rooms, TRAINING_SHARES if split == "train" else SHARES)
+        sounds, rooms = self.sounds(split, stage), measured_rooms(self.corpus, held_out=split == "test")
+        if split == "train":
+            return TrainingComposer(complete_bank(rng, true_to_kind(sounds), examples), rng, rooms)
+        return Composer(complete_bank(rng, sounds, examples), rng, rooms)
 
     def trained(self, stage: int) -> JointNetwork:
         finished = self.work / f"stage-{stage}.pt"
@@ -98,9 +92,9 @@ class Recipe:
                 )
                 torch.save(average.state_dict(), self.work / "latest.pt")
 
-        composer = self.composer("train", stage, MADE_EXAMPLES)
+        stream = SceneStream(self.composer("train", stage, MADE_EXAMPLES), TEACHER)
         torch.manual_seed(self.seed + stage)
-        network = fit(network, scene_batches(composer), steps, report)
+        network = fit(network, stream.in_another_process(), steps, report)
         torch.save(network.state_dict(), finished)
         return network
 

@@ -27,7 +27,8 @@ TRAINING_DATA = (
     "Donate-a-cry (Veres), speechocean762 (Zhang et al.), GTZAN (Tzanetakis and Cook), "
     "LibriSpeech (Panayotov et al.), RAVDESS "
     "(Livingstone and Russo), UrbanSound8K (Salamon et al.), Moodist, Speech Commands noises (Warden), baby "
-    "laughter from giulbia/baby_cry_detection, and room responses from Chrome's Web Audio samples."
+    "laughter from giulbia/baby_cry_detection, and room responses from Chrome's Web Audio samples. The "
+    "trunk also learnt to imitate layers of OpenAI's Whisper-base encoder; no weight of Whisper's is in it."
 )
 LICENCE = (
     "For non-commercial use, as is some training data: ESC-50 and UrbanSound8K (CC BY-NC 3.0) and RAVDESS "

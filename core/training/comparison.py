@@ -14,11 +14,12 @@ from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
 from core.audio.khante_features import segment_log_mels
 from core.training.baselines.forests import VOLUME_COLUMNS, acoustic_features, fit_forest
 from core.training.baselines.paper_cnn import fit_paper_cnn
+from core.training.batches import BATCH, Batch
 from core.training.calibration import Thresholds
 from core.training.cards import write_models
 from core.training.checks import labelled
 from core.training.examples import UNKNOWN, Example, example, recorded_scene, stacked
-from core.training.fit import BATCH, JointNetwork, fit
+from core.training.fit import JointNetwork, fit
 from core.training.homes.composer import Composer
 from core.training.trials import Trial
 from core.vocabulary import WINDOW_S, Task
@@ -69,7 +70,7 @@ def compare(composer: Composer, trials: Mapping[str, Trial], seed: int) -> Itera
 
     torch.manual_seed(seed)
     draws = (composer.rng.integers(SCENES, size=size) for size in repeat(BATCH))
-    batches = (Example._make(column[rows] for column in scenes) for rows in draws)
+    batches = (Batch(Example._make(column[rows] for column in scenes)) for rows in draws)
     network = fit(JointNetwork(), batches, EPOCHS * SCENES // BATCH)
     with TemporaryDirectory() as folder:
         models = write_models(network, Thresholds({}, {}), {}, Path(folder))

@@ -1,15 +1,17 @@
 """Trains the three built-in models together, on a stream of fresh scenes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
 from core.audio.log_mel import BANDS, FLOOR_DB
-from core.training.examples import TAG_ONSETS_S, UNKNOWN, Example, example, recorded_scene, stacked
-from core.training.homes.composer import Composer
+from core.training.batches import Batch
+from core.training.examples import TAG_ONSETS_S, UNKNOWN
 from core.training.homes.rubric import EVENTS
 from core.training.network import (
     EMBEDDING,
@@ -19,16 +21,15 @@ from core.training.network import (
     SegmentHead,
     TagHead,
     Trunk,
-    mixed_precision,
 )
+from core.training.teacher import LESSON_WIDTH
+from core.training.torch_setup import mixed_precision
 from core.vocabulary import LEVELS, SEGMENT_S, TAG_WINDOW_S, TAGS, Task
 
-BATCH = 32
-FRESH_PER_BATCH = 9  # rendering costs as much as learning, so each scene is used three or four times
-REMEMBERED_SCENES = 16_000
 LEARNING_RATE = 2e-3
 WEIGHT_DECAY = 0.1
 WARM_UP_STEPS = 60
+LESSON_WEIGHT = 3
 
 
 class JointNetwork(nn.Module):
@@ -38,7 +39,11 @@ class JointNetwork(nn.Module):
         self.chaos = nn.Linear(EMBEDDING, len(LEVELS))
         self.tags = nn.Linear(EMBEDDING, len(TAGS))
         self.events = nn.Linear(EMBEDDING, len(EVENTS))
-        self.events_by_second = nn.Linear(WIDTH, len(EVENTS))  # only teaches the trunk; not shipped
+        # These two only teach the trunk, and are not shipped.
+        self.events_by_second = nn.Linear(WIDTH, len(EVENTS))
+        self.pupil = nn.Sequential(
+            nn.Conv1d(WIDTH, 2 * WIDTH, 3, padding=1), nn.ReLU(), nn.Conv1d(2 * WIDTH, LESSON_WIDTH, 1)
+        )
         for layer in (self.events, self.events_by_second):
             nn.init.constant_(layer.bias, -4)
 
@@ -49,10 +54,12 @@ class JointNetwork(nn.Module):
             "events": Classifier(self.trunk, self.segment_head, self.events),
         }
 
-    def loss(self, patches: Tensor, batch: Example) -> Tensor:
-        level, events, events_by_second, top_tag, tags = map(torch.from_numpy, batch[1:])
+    def loss(self, batch: Batch) -> Tensor:
+        patches, level, events, events_by_second, top_tag, tags = map(torch.from_numpy, batch.scenes)
+        patches = _augmented(patches.float())
         with mixed_precision():
             tokens = self.trunk(patches.flatten(0, 1)).reshape(len(patches), SEGMENT_S, TOKENS_PER_S, WIDTH)
+            lesson_loss = self._lesson_loss(tokens.flatten(1, 2), batch.lessons)
             tokens = functional.dropout(tokens, 0.1)
             segment = self.segment_head(tokens.flatten(1, 2))
             which = int(torch.randint(len(TAG_ONSETS_S), ()))
@@ -65,12 +72,19 @@ class JointNetwork(nn.Module):
             + 0.5 * _presence_loss(tag_logits, tags[:, which])
             + 0.3 * _presence_loss(self.events(segment), events)
             + 0.3 * _presence_loss(self.events_by_second(tokens.float()).amax(dim=2), events_by_second)
+            + LESSON_WEIGHT * lesson_loss
         )
+
+    def _lesson_loss(self, tokens: Tensor, lessons: NDArray[np.float16] | None) -> Tensor | float:
+        if lessons is None:
+            return 0.0
+        answers = self.pupil(tokens[: len(lessons)].transpose(1, 2)).transpose(1, 2)
+        return functional.smooth_l1_loss(answers.float(), torch.from_numpy(lessons).float())
 
 
 def fit(
     network: JointNetwork,
-    batches: Iterator[Example],
+    batches: Iterable[Batch],
     steps: int,
     report: Callable[[int, float, JointNetwork], None] = lambda step, loss, average: None,
 ) -> JointNetwork:
@@ -95,7 +109,7 @@ def fit(
     network.train()
     for step, batch in zip(range(steps), batches, strict=False):
         network.zero_grad()
-        loss = network.loss(_augmented(torch.from_numpy(batch.patches).float()), batch)
+        loss = network.loss(batch)
         loss.backward()
         for matrix, parameter in zip(matrices, hidden, strict=True):
             assert parameter.grad is not None
@@ -118,16 +132,6 @@ def _as_matrix(weight: Tensor) -> Tensor:
 def _presence_loss(logits: Tensor, targets: Tensor) -> Tensor:
     losses = functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0), reduction="none")
     return (losses * (targets != UNKNOWN)).sum(dim=-1).mean()
-
-
-def scene_batches(composer: Composer) -> Iterator[Example]:
-    remembered = [example(*recorded_scene(composer)) for _ in range(10 * BATCH)]
-    while True:
-        fresh = [example(*recorded_scene(composer)) for _ in range(FRESH_PER_BATCH)]
-        again = composer.rng.integers(len(remembered), size=BATCH - FRESH_PER_BATCH)
-        yield stacked(fresh + [remembered[index] for index in again])
-        remembered += fresh
-        del remembered[:-REMEMBERED_SCENES]
 
 
 def _augmented(patches: Tensor) -> Tensor:

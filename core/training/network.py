@@ -13,13 +13,6 @@ EMBEDDING = 2 * WIDTH
 ATTENTION_HEADS = 4
 
 
-def mixed_precision() -> torch.autocast:
-    """bfloat16 trains about 1.5 times as fast on CPUs that have it, and far slower on the others."""
-    return torch.autocast(
-        "cpu", torch.bfloat16, enabled=bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    )
-
-
 def _convolution(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False),

@@ -1,28 +1,68 @@
 import csv
+from itertools import islice
 
 import numpy as np
 import pytest
 import torch
+from transformers import WhisperConfig, WhisperModel
 
 from core.models.card import Model
 from core.training import builtin, comparison, figures
+from core.training.batches import BATCH, SceneStream
 from core.training.calibration import ORDINARY_DAY, calibrate, day_weights
 from core.training.corpus import list_clips
 from core.training.examples import example, recorded_scene, stacked
-from core.training.fit import JointNetwork, fit, scene_batches
+from core.training.fit import JointNetwork, fit
 from core.training.homes.composer import Composer
 from core.training.homes.made import synthesised
 from core.training.homes.sounds import SoundBank
+from core.training.homes.training_scenes import true_to_kind
 
 
-def test_a_few_steps_learn_and_calibration_sets_the_days_shares():
+@pytest.fixture(scope="module")
+def random_whisper(tmp_path_factory):
+    folder, sizes = (
+        tmp_path_factory.mktemp("whisper"),
+        dict.fromkeys(("encoder_ffn_dim", "decoder_ffn_dim", "d_model"), 72),
+    )
+    WhisperModel(
+        WhisperConfig(encoder_layers=4, decoder_layers=1, vocab_size=4, pad_token_id=0, **sizes)
+    ).save_pretrained(folder)
+    return folder
+
+
+def test_each_lesson_belongs_to_the_scene_in_its_row(random_whisper):
+    rng = np.random.default_rng(0)
+    composer = Composer(SoundBank(synthesised(rng, ["room_tone", "sleep_machine", "cry", "dishes"], 1)), rng)
+    lesson_of, repeats = {}, 0
+    for batch in islice(SceneStream(composer, str(random_whisper), 10), 6):
+        assert len(batch.scenes.patches) == BATCH
+        for patches, lesson in zip(batch.scenes.patches, batch.lessons, strict=False):
+            repeats += patches.tobytes() in lesson_of
+            assert lesson_of.setdefault(patches.tobytes(), lesson.tobytes()) == lesson.tobytes()
+    assert repeats > 20
+    assert len(set(lesson_of.values())) == len(lesson_of)
+
+
+def test_training_drops_machines_that_are_really_doors(test_data):
+    clips = [c for c in list_clips(test_data / "corpus", ["validation"]) if c.kind in ("hum", "knock")]
+    kept = {sound.origin for sound in true_to_kind([clip.sound() for clip in clips])}
+    assert {clip.origin for clip in clips} - kept == {"kitchen20/fridge"}
+
+
+def test_a_few_steps_learn_and_calibration_sets_the_days_shares(random_whisper):
     rng = np.random.default_rng(0)
     composer = Composer(
         SoundBank(synthesised(rng, ["room_tone", "sleep_machine", "hum", "cry", "dishes"], 1)), rng
     )
     torch.manual_seed(0)
     losses = []
-    network = fit(JointNetwork(), scene_batches(composer), 20, lambda step, loss, _: losses.append(loss))
+    network = fit(
+        JointNetwork(),
+        SceneStream(composer, str(random_whisper), 20),
+        20,
+        lambda step, loss, _: losses.append(loss),
+    )
     assert np.mean(losses[-4:]) < 0.9 * np.mean(losses[:4])
 
     scenes = stacked([example(*recorded_scene(composer)) for _ in range(100)])
@@ -32,7 +72,7 @@ def test_a_few_steps_learn_and_calibration_sets_the_days_shares():
 
 
 @pytest.fixture
-def small_recipe(test_data, tmp_path, monkeypatch):
+def small_recipe(test_data, tmp_path, monkeypatch, random_whisper):
     """A corpus of one clip per kind, split and collection, and a recipe to match."""
     for module, sizes in {
         builtin: {"STAGE_STEPS": (5, 5), "MADE_EXAMPLES": 1, "HELD_OUT_EXAMPLES": 1},
@@ -43,6 +83,7 @@ def small_recipe(test_data, tmp_path, monkeypatch):
             monkeypatch.setattr(module, name, size)
     monkeypatch.setattr(builtin, "CALIBRATION_SCENES", 100)
     monkeypatch.setattr(builtin, "TEST_SCENES", 100)
+    monkeypatch.setattr(builtin, "TEACHER", str(random_whisper))
     source, clips = test_data / "corpus", list_clips(test_data / "corpus")
     kept = {(clip.kind, clip.split, clip.source): clip for clip in clips}.values()
     with (tmp_path / "clips.csv").open("w", newline="") as table:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from core.audio.khante_features import BANDS, PATCH_FRAMES, PATCH_HOP, PATCHES
-from core.training.network import mixed_precision
+from core.training.torch_setup import mixed_precision
 from core.vocabulary import LEVELS
 
 BATCH = 64

@@ -134,10 +134,13 @@ class Composer:
             spectrum *= (self._far if far else self._near)[rng.integers(PATHS)]
         return Source(str(kind), at_level(fft.irfft(spectrum)[count(ROOM_S) :], level_dbfs))
 
+    def _widest_speed(self, kind: str) -> float:
+        """A large change of speed would turn an adult into a child, or the reverse."""
+        return 1.07 if kind in VOICES else 1.25
+
     def _dry(self, kind: str) -> Samples:
         rng, samples = self.rng, self.bank.draw(self.rng, kind).samples
-        # A large change of speed would turn an adult into a child, or the reverse.
-        widest = 1.07 if kind in VOICES else 1.25
+        widest = self._widest_speed(kind)
         speed = log_uniform(rng, 1 / widest, widest) if rng.random() < 0.7 else 1
         if KINDS[kind].steady or (kind in CONTINUOUS and rng.random() < 0.92):
             samples = looped(rng, samples, int(LENGTH * speed * 1.01))

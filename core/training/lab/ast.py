@@ -26,9 +26,10 @@ from core.models.registry import Registry
 from core.training.lab.public_sounds import SCHEME_WORDS, Labelled, read_public, training_set
 from core.training.lab.recipe import KHAN, Features, Fitted, Progress, draft_card
 from core.training.lab.request import Request
-from core.training.lab.tagger_training import fit_tagger, quieten_transformers, tag_scores
+from core.training.lab.tagger_training import fit_tagger, tag_scores
 from core.training.lab.targets import Targets
 from core.training.network import EMBEDDING, Classifier, TagHead
+from core.training.torch_setup import quieten_transformers
 from core.training.weights import load_classifier, save_classifier
 from core.vocabulary import TAG_WINDOW_S, TAGS
 

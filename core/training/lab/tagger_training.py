@@ -12,6 +12,7 @@ from core.errors import HubbubError
 from core.models.runtime import Scores
 from core.training.lab.public_sounds import TrainingSet
 from core.training.lab.recipe import Features, Progress
+from core.training.torch_setup import device
 
 BATCH = 12  # the AST authors' own, for fine-tuning
 DECAY, DECAY_FROM_EPOCH = 0.85, 5
@@ -19,18 +20,6 @@ UNHEARD_BIAS = -30.0  # a sound that had no example is never named
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 EACH_SOUND: Loss = functional.binary_cross_entropy_with_logits
-
-
-def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def quieten_transformers() -> None:
-    """It would draw its own progress bars, and list the weights of the heads that are not used."""
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
 
 
 def fit_tagger(

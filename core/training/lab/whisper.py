@@ -5,16 +5,13 @@ It is narrower than theirs, and has not learnt from AudioSet.
 """
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
-from torch.nn import functional
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk
-from core.errors import HubbubError
 from core.models import waveform_runner
 from core.models.card import ModelCard
 from core.models.registry import Registry
@@ -24,65 +21,18 @@ from core.training.lab.request import Request
 from core.training.lab.tagger_training import (
     EACH_SOUND,
     Loss,
-    device,
     fit_tagger,
-    quieten_transformers,
     tag_scores,
 )
 from core.training.lab.targets import Targets
 from core.training.network import WIDTH, TransformerBlock
 from core.training.weights import export_graph
+from core.training.whisper_encoder import EncoderLayers
 from core.vocabulary import TAG_WINDOW_S
 
-FFT_SAMPLES, HOP_SAMPLES = 400, 160
-POOLED_FRAMES = 50  # of the encoder's, which is a second
 LEARNING_RATE = 1e-3
 BATCH = 32
 CITATION = "Gong, Khurana, Karlinsky and Glass (2023). Whisper-AT. Interspeech."
-
-
-class EncoderLayers(nn.Module):
-    """[windows, samples] -> [windows, layers, seconds, width]. A window is not padded to 30 s."""
-
-    fourier: Tensor
-    filters: Tensor
-
-    def __init__(self, backbone: str) -> None:
-        """`backbone` is one of OpenAI's by name, such as whisper-base, or a folder."""
-        from transformers import WhisperFeatureExtractor
-
-        super().__init__()
-        self.encoder = _load_encoder(backbone).eval().requires_grad_(False)
-        # The spectrogram as a convolution, so that the front end is part of the exported graph.
-        waves = np.fft.rfft(np.diag(np.hanning(FFT_SAMPLES + 1)[:-1])).T
-        self.register_buffer("fourier", torch.tensor(np.vstack([waves.real, waves.imag])[:, None]).float())
-        filters = WhisperFeatureExtractor(self.encoder.config.num_mel_bins).mel_filters.T
-        self.register_buffer("filters", torch.tensor(np.hstack([filters, filters])).float())
-
-    def log_mels(self, samples: Tensor) -> Tensor:
-        edge = FFT_SAMPLES // 2
-        padded = torch.cat(
-            [samples[:, 1 : edge + 1].flip(1), samples, samples[:, -edge - 1 : -1].flip(1)], dim=1
-        )
-        power = functional.conv1d(padded[:, None], self.fourier, stride=HOP_SAMPLES)[:, :, :-1] ** 2
-        logs = (self.filters @ power).clamp(min=1e-10).log10()
-        return (torch.maximum(logs, logs.amax(dim=(1, 2), keepdim=True) - 8) + 4) / 4
-
-    def forward(self, samples: Tensor) -> Tensor:
-        encoder, pooled = self.encoder, []
-        hidden = functional.gelu(
-            encoder.conv2(functional.gelu(encoder.conv1(self.log_mels(samples))))
-        ).transpose(1, 2)
-        hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
-        for layer in encoder.layers:
-            hidden = layer(hidden, None)
-            pooled.append(functional.avg_pool1d(hidden.transpose(1, 2), POOLED_FRAMES).transpose(1, 2))
-        return torch.stack(pooled, dim=1)
-
-    @torch.no_grad()
-    def features(self, clip: Chunk, window_s: int = TAG_WINDOW_S) -> Features:
-        samples = torch.tensor(waveform_runner.windows(clip, window_s)[:1], device=device())
-        return self.to(device())(samples)[0].cpu().numpy()
 
 
 class LayerTagger(nn.Module):
@@ -156,30 +106,3 @@ def fit_layer_tagger(
         batch=BATCH,
     )
     return tagger
-
-
-def _load_encoder(backbone: str) -> Any:
-    from safetensors import SafetensorError
-    from transformers import WhisperModel
-
-    quieten_transformers()
-    source = backbone if Path(backbone).is_dir() else f"openai/{backbone}"
-    try:
-        loaded: Any = WhisperModel.from_pretrained(
-            source,
-            use_safetensors=True,
-            dtype=torch.float32,
-            attn_implementation="eager",
-            output_loading_info=True,
-        )
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise HubbubError(
-            f"{source} could not be loaded ({str(error).partition(chr(10))[0][:200]}). Check the connection "
-            "to huggingface.co, or give a folder with Whisper's config.json and model.safetensors."
-        ) from error
-    model, found = loaded
-    if any(name.startswith("encoder.") for name in found["missing_keys"]):
-        raise HubbubError(
-            f"{source} does not hold Whisper's encoder. Give a folder with Whisper's own files."
-        )
-    return model.encoder

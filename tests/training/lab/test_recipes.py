@@ -16,7 +16,7 @@ from core.training.lab import ast, forest
 from core.training.lab.examples import Examples
 from core.training.lab.experiment import train
 from core.training.lab.request import Request
-from core.training.lab.whisper import EncoderLayers
+from core.training.whisper_encoder import EncoderLayers
 from tests.labelling import SOUNDS, add_session, block, label_truly
 from tests.models.published.stand_ins import write_ast_files
 from tests.recordings import RATE_HZ, sound, write_audio
