@@ -14,6 +14,7 @@ import typer
 
 from benchmarks.harness import TEST_DATA
 from core.audio.chunk import MODEL_RATE_HZ, Chunk
+from core.progress import no_progress
 from core.training.corpus import read_sound_file
 from core.training.lab import whisper
 from core.training.lab.public_sounds import Labelled, training_set
@@ -38,9 +39,7 @@ def main(
     accuracies, rng = [], np.random.default_rng(0)
     for training, test in family_folds(clips["fold"].cast(int).to_numpy()):
         data = training_set(everything.take(training), None, request, rng, 1)
-        tagger = whisper.fit_layer_tagger(
-            data, request, rng, lambda share: None, torch.nn.functional.cross_entropy
-        )
+        tagger = whisper.fit_layer_tagger(data, request, rng, no_progress, torch.nn.functional.cross_entropy)
         accuracies.append(
             (tag_scores(tagger, everything.features[test]).argmax(axis=1) == truth[test]).mean()
         )

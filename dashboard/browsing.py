@@ -10,13 +10,13 @@ import streamlit as st
 
 from core.analysis.measures import LEVEL_MINUTES, LEVEL_SHARES
 from core.analysis.selection import OMIT_WORDS, Scope, Selection, omit_named
-from core.analysis.wording import count_text, minutes_text, share_text
 from core.library.access import Permission
 from core.library.jobs import UNFINISHED
 from core.library.records import Family, Session
 from core.library.study import Study
 from core.library.tally import LEVEL_SECONDS
 from core.vocabulary import LEVEL_NAMES
+from core.wording import count_text, minutes_text, share_text
 from dashboard.context import current_study
 from dashboard.feedback import showing_problems
 from dashboard.figures.palette import LEVEL_COLOURS

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.analysis.wording import clock_text, count_text, listed, minutes_text
 from core.errors import HubbubError
 from core.library.access import Permission
-from core.library.clock import parse_stretches
+from core.library.clock import clock_text, parse_stretches
 from core.library.records import Session, Span, SpanKind
 from core.library.span_table import import_spans
 from core.library.spans import Mark
 from core.library.study import Study
+from core.wording import count_text, listed, minutes_text
 from dashboard.browsing import controls
 from dashboard.components.explorer import current_view
 from dashboard.context import current_study

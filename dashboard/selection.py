@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from core.audio.info import spoken_duration
 from core.library.records import Family, Session
 from core.library.study import Study
+from core.wording import spoken_duration
 
 
 def link(page: str, study: Study, **parameters: object) -> str:

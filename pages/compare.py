@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.analysis.comparison import MEASURES, MOST_LINES, Comparison, attribute_names
 from core.analysis.intervals import FEWEST_FOR_A_SLOPE
-from core.analysis.wording import count_text
+from core.wording import count_text
 from dashboard import browsing
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study

@@ -5,8 +5,8 @@ import streamlit as st
 from core.analysis.measures import measure
 from core.analysis.moments import EPISODE_GAP_S, episodes
 from core.analysis.selection import Scope, Selection
-from core.analysis.wording import count_text, minutes_text
 from core.library.records import Session
+from core.wording import count_text, dbfs_text, minutes_text
 from dashboard import browsing
 from dashboard.components.explorer import moment_list, show_explorer
 from dashboard.context import current_study
@@ -35,7 +35,7 @@ def explore(session: Session) -> None:
         {
             "High chaos": lambda row: minutes_text(row["duration_s"] / 60),
             "Over": lambda row: minutes_text((row["end_s"] - row["elapsed_s"]) / 60),
-            "Loudest": lambda row: f"{row['level_dbfs']:.0f} dBFS".replace("-", "−"),
+            "Loudest": lambda row: dbfs_text(row["level_dbfs"]),
         },
     )
     show_explorer(study, timeline, [ranked])

@@ -6,7 +6,7 @@ from core.analysis.export.annotations import ANNOTATIONS
 from core.analysis.export.folder import USUAL_TABLES
 from core.analysis.export.methods import methods_paragraph
 from core.analysis.export.tables import TABLES
-from core.analysis.wording import count_text, minutes_text
+from core.wording import count_text, minutes_text
 from dashboard import browsing
 from dashboard.context import current_study
 from dashboard.routes.downloads import scope_parameters

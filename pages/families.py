@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.wording import count_text, minutes_text
+from core.wording import count_text, minutes_text
 from dashboard import browsing
 from dashboard.components.families import show_families
 from dashboard.context import current_study

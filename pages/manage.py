@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.analysis.wording import count_text
 from core.library.quality import flags_by_session
+from core.wording import count_text
 from dashboard.adding import mending_forms, sources
 from dashboard.adding.preview import bullets
 from dashboard.adding.words import session_line, session_row, statuses

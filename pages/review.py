@@ -3,7 +3,7 @@ import streamlit as st
 from core.analysis.evaluation.evaluation import evaluate
 from core.analysis.evaluation.judging import ENOUGH_LABELS
 from core.analysis.review import DOUBLE_CODED_SHARE
-from core.analysis.wording import clock_text
+from core.library.clock import clock_text
 from dashboard.accuracy.checks import show_coders, show_detector
 from dashboard.accuracy.rubric import ADVICE, QUESTIONS, choices
 from dashboard.accuracy.widgets import choose_task, mount_styled

@@ -4,8 +4,8 @@ import polars as pl
 import streamlit as st
 
 from core.analysis.measures import measure
-from core.analysis.wording import count_text, listed, minutes_text, share_text
 from core.vocabulary import SOUND_NAMES
+from core.wording import count_text, listed, minutes_text, share_text
 from dashboard import browsing
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study

@@ -5,7 +5,7 @@ from datetime import date
 import streamlit as st
 
 from core.analysis.summary import Day, Summary, day_named, latest_day, recorded_days
-from core.analysis.wording import date_text
+from core.wording import date_text
 from dashboard import browsing
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study

@@ -1,9 +1,9 @@
 import streamlit as st
 
-from core.analysis.wording import count_text
 from core.training.lab.examples import Examples
 from core.training.lab.jobs import FEWEST_LABELS, class_counts, queue_training
 from core.training.lab.report import trained_models
+from core.wording import count_text
 from dashboard.accuracy.training_form import choose_request
 from dashboard.accuracy.training_results import show_jobs, show_result
 from dashboard.accuracy.widgets import choose_task

@@ -5,6 +5,7 @@ import streamlit as st
 from core.analysis.moments import VolumeAndChaos
 from core.library.records import Session
 from core.vocabulary import LEVEL_NAMES
+from core.wording import dbfs_text
 from dashboard import browsing
 from dashboard.components.chart import show_chart
 from dashboard.components.explorer import Cells, moment_list, show_explorer
@@ -15,7 +16,7 @@ from dashboard.timelines import recent_timeline
 
 CELLS: Cells = {
     "Chaos": lambda row: LEVEL_NAMES[row["chaos_level"]],
-    "Volume": lambda row: f"{row['level_dbfs']:.0f} dBFS".replace("-", "−"),
+    "Volume": lambda row: dbfs_text(row["level_dbfs"]),
 }
 
 

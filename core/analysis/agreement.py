@@ -6,15 +6,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from core.analysis.evaluation.metrics import kappa
 from core.errors import HubbubError
 from core.library.timeline import Timeline
-from core.vocabulary import LEVEL_NAMES, TAG_NAMES, Task
+from core.vocabulary import CLASS_NAMES, Task
 
-CLASS_NAMES: dict[Task, tuple[str, ...]] = {
-    "chaos": LEVEL_NAMES,
-    "tags": tuple(TAG_NAMES.values()),
-    "events": ("Not a candidate", "Candidate"),
-}
 _ANSWER: dict[Task, str] = {"chaos": "chaos_level", "tags": "tag", "events": "candidate"}
 
 
@@ -31,12 +27,8 @@ class Agreement:
     @property
     def kappa(self) -> float | None:
         """Cohen's, with windows weighted by their length. None when both give one answer throughout."""
-        by_chance = self.minutes.sum(axis=0) @ self.minutes.sum(axis=1) / self.minutes.sum() ** 2
-        return (
-            None
-            if np.isclose(by_chance, 1, rtol=1e-12, atol=0)
-            else float((self.share - by_chance) / (1 - by_chance))
-        )
+        value = float(kappa(self.minutes))
+        return None if np.isnan(value) else value
 
 
 def agreement(first: Timeline, second: Timeline, task: Task) -> Agreement:

@@ -13,7 +13,7 @@ import polars as pl
 
 from core import __version__
 from core.audio.discover import find_audio
-from core.audio.info import AudioInfo, spoken_duration
+from core.audio.info import AudioInfo
 from core.audio.probe import probe
 from core.audio.sound_print import sound_print
 from core.checksum import sha256_of
@@ -23,11 +23,13 @@ from core.library.folders import Folders
 from core.library.records import Family, Part, Recording, Session
 from core.library.timeline import Timeline, build_timeline
 from core.models.registry import Registry, set_title
+from core.progress import Progress, no_progress
 from core.scoring.cache import ScoreCache
 from core.scoring.derive import SEGMENT_COLUMNS, TAG_COLUMNS
-from core.scoring.pipeline import Progress, Scorer, expected_seconds, local_scorer
+from core.scoring.pipeline import Scorer, expected_seconds, local_scorer
 from core.scoring.signals import SIGNALS_KEY
 from core.vocabulary import LEVELS, TAGS
+from core.wording import spoken_duration
 
 if TYPE_CHECKING:
     from core.library.withdrawals import Withdrawals
@@ -73,7 +75,7 @@ def score(
     """Score one file, adding nothing to a study. Asking again reads the library's cache."""
     job = OneOff([audio], models, chaos_model, tag_model, event_model, library)
     with local_scorer() as scorer:
-        return job.score(probe(Path(audio)), scorer, lambda share: None)
+        return job.score(probe(Path(audio)), scorer, no_progress)
 
 
 class OneOff:

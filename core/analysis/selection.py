@@ -9,10 +9,10 @@ import polars as pl
 
 from core.analysis.measures import USABLE_S, measure
 from core.errors import HubbubError
-from core.library.hours import Progress
 from core.library.records import Session
 from core.library.study import Study
 from core.library.tally import HOUR_S, Omit
+from core.progress import Progress
 
 DAY = ("family", "date", "undated_session")
 """A day is a family's local date. A session whose start is unknown is a day of its own."""

@@ -11,12 +11,12 @@ import polars as pl
 from core.analysis.change import FEWEST_DAYS, Change, changes
 from core.analysis.measures import LEVEL_MINUTES, USABLE_S, measure
 from core.analysis.selection import DAY, Scope, Selection
-from core.analysis.wording import count_text, date_text, listed, minutes_text, share_text
 from core.errors import HubbubError
 from core.library.records import Family, Session
 from core.library.study import Study
 from core.library.tally import Omit
 from core.vocabulary import SOURCE_NAMES
+from core.wording import count_text, date_text, listed, minutes_text, share_text
 
 Day = date | int
 """A date, or the id of a session whose start is unknown."""

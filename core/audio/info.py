@@ -63,11 +63,3 @@ class AudioInfo:
 def missing_frames(info: AudioInfo, count: int) -> Frames:
     """Stands in for damaged audio, and takes no memory however long it is."""
     return np.broadcast_to(np.float32(np.nan), (info.channels, count))
-
-
-def spoken_duration(duration_s: float) -> str:
-    """Such as "0.1 s", "12 min" or "9 h 05 min"."""
-    if duration_s < 99.5:
-        return f"{duration_s:.2g} s"
-    hours, minutes = divmod(round(duration_s / 60), 60)
-    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"

@@ -14,7 +14,8 @@ import av
 import numpy as np
 
 from core.audio.ffmpeg import open_container, to_frames
-from core.audio.info import AudioInfo, Frames, Mp3Layout, missing_frames, spoken_duration
+from core.audio.info import AudioInfo, Frames, Mp3Layout, missing_frames
+from core.wording import spoken_duration
 
 _RATES_BY_VERSION = {3: (44100, 48000, 32000), 2: (22050, 24000, 16000), 0: (11025, 12000, 8000)}
 _KBPS_MPEG_1 = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320)

@@ -4,9 +4,10 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from core.audio.info import MAX_CHANNELS, MAX_DURATION_S, MAX_RATE_HZ, MIN_RATE_HZ, AudioInfo, spoken_duration
+from core.audio.info import MAX_CHANNELS, MAX_DURATION_S, MAX_RATE_HZ, MIN_RATE_HZ, AudioInfo
 from core.audio.wav_header import read_wav_header
 from core.errors import HubbubError
+from core.wording import spoken_duration
 
 __all__ = ["AudioInfo", "probe"]
 

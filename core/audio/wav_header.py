@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from core.audio.embedded_start import embedded_start
-from core.audio.info import AudioInfo, WavLayout, spoken_duration
+from core.audio.info import AudioInfo, WavLayout
+from core.wording import spoken_duration
 
 PCM, MS_ADPCM, FLOAT, A_LAW, MU_LAW, IMA_ADPCM, EXTENSIBLE = 1, 2, 3, 6, 7, 0x11, 0xFFFE
 

@@ -4,13 +4,13 @@ import os
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
 from core.errors import HubbubError
 from core.files import private_folder, replacing
 from core.library.library import Library
+from core.progress import Progress, no_progress
 
 
 def back_up(
@@ -18,7 +18,7 @@ def back_up(
     target: Path,
     *,
     with_audio: bool = True,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = no_progress,
 ) -> None:
     """`target` appears only once it is complete. Server files are not copied.
 

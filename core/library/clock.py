@@ -72,6 +72,25 @@ def to_utc(start: datetime, zone: ZoneInfo) -> datetime:
     return first.astimezone(UTC)
 
 
+def local_time(session: Session, elapsed_s: float) -> datetime | None:
+    if session.start is None:
+        return None
+    return (session.start.astimezone(UTC) + timedelta(seconds=elapsed_s)).astimezone(session.family.zone)
+
+
+def clock_text(session: Session, elapsed_s: float, *, seconds: bool = True) -> str:
+    """The family's clock, or the time since the beginning when the start is unknown."""
+    if moment := local_time(session, elapsed_s + 1e-3):
+        return f"{moment:%H:%M:%S}" if seconds else f"{moment:%H:%M}"
+    minutes, second = divmod(int(elapsed_s + 1e-3), 60)
+    return f"{minutes // 60}:{minutes % 60:02}" + (f":{second:02}" if seconds else "")
+
+
+def time_in(session: Session, elapsed_s: float) -> str:
+    """For a sentence, where elapsed time must not pass for a time of day."""
+    return clock_text(session, elapsed_s, seconds=False) + " into the session" * (session.start is None)
+
+
 def parse_start(text: str) -> datetime:
     try:
         start = parse_moment(text.strip())

@@ -1,7 +1,7 @@
 """Each session's hourly tallies: a disposable table on disk, and one table per study in memory."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,14 +19,13 @@ from core.library.results import fingerprint
 from core.library.tally import Omit, Tallier, no_tallies, one_way, with_overlap
 from core.library.timeline import build_timeline
 from core.models.card import ModelSet
+from core.progress import Progress
 
 if TYPE_CHECKING:
     from core.library.library import Library
     from core.library.study import Study
 
 FORMAT = 2  # a new number rebuilds every table
-
-Progress = Callable[[float], None]
 
 
 @dataclass

@@ -19,6 +19,7 @@ from core.library.access import Permission
 from core.library.labels import CLASSES, HEARD, Label, Queue
 from core.library.records import Recording, Session
 from core.vocabulary import SEGMENT_S, TAGS
+from core.wording import count_text
 
 if TYPE_CHECKING:
     from core.library.study import Study
@@ -52,8 +53,8 @@ class Imported:
 
     @property
     def summary(self) -> str:
-        recordings = f"{self.recordings:,} recording{'s' * (self.recordings != 1)}"
-        return f"{self.name}: added {self.added:,} label{'s' * (self.added != 1)} to {recordings}."
+        labels, recordings = count_text(self.added, "label"), count_text(self.recordings, "recording")
+        return f"{self.name}: added {labels} to {recordings}."
 
 
 def parse_offset(text: str) -> float:

@@ -13,7 +13,7 @@ from core.errors import AccessError, HubbubError
 from core.library import schema
 from core.library.access import Permission
 from core.library.names import clean_name
-from core.library.records import Session, SpanKind
+from core.library.records import Session
 from core.vocabulary import LEVELS, TAGS
 
 if TYPE_CHECKING:
@@ -228,12 +228,8 @@ def usable_stretches(sessions: Iterable[Session]) -> pl.DataFrame:
     for session in sessions:
         for recording in session.recordings:
             place = (recording.id, session.id, session.family.name, recording.content_hash)
-            barred = sorted(recording.intervals(SpanKind.EXCLUDED, SpanKind.WITHDRAWN))
-            for onset_s, end_s in _joined(session, recording.id):
-                for barred_onset_s, barred_offset_s in [*barred, (end_s, end_s)]:
-                    if onset_s < (offset_s := min(barred_onset_s, end_s)):
-                        rows.append((*place, recording.duration_s, onset_s, offset_s))
-                    onset_s = max(onset_s, barred_offset_s)
+            for stretch in _joined(session, recording.id):
+                rows += [(*place, recording.duration_s, *usable) for usable in recording.usable(*stretch)]
     return pl.DataFrame(rows, schema=_PLACES, orient="row")
 
 

@@ -2,7 +2,6 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -23,6 +22,7 @@ from core.library.intake.register import identify, part_row
 from core.library.names import clean_name
 from core.library.quality import refresh_flags
 from core.library.records import Family, Recording, Session
+from core.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from core.library.study import Study
@@ -134,9 +134,7 @@ class Mending:
             if not recording.path.exists()
         ]
 
-    def relink(
-        self, folder: Path, progress: Callable[[float], object] = lambda share: None
-    ) -> list[Recording]:
+    def relink(self, folder: Path, progress: Progress = no_progress) -> list[Recording]:
         """Finds missing audio under `folder` by its content, whatever it is called now."""
         self.study.require(Permission.ADD)
         files = (

@@ -17,7 +17,7 @@ from core.models.card import Model, ModelSet
 from core.models.install import uninstall
 from core.models.published.catalog import import_published
 from core.models.published.fetch import Offer, fetch, offer
-from core.models.published.progress import Progress, no_progress
+from core.progress import StepProgress, no_steps
 from core.scoring.pipeline import expected_seconds
 
 
@@ -34,7 +34,7 @@ class ModelStore:
         return offer(name)
 
     def fetch(
-        self, accepted: Offer, *, keep_downloads: bool = False, progress: Progress = no_progress
+        self, accepted: Offer, *, keep_downloads: bool = False, progress: StepProgress = no_steps
     ) -> Model:
         self.library.require_runs_library(self.user)
         registry = self.library.registry
@@ -50,7 +50,7 @@ class ModelStore:
         name: str | None = None,
         *,
         replace: bool = False,
-        progress: Progress = no_progress,
+        progress: StepProgress = no_steps,
     ) -> Model:
         self.library.require_runs_library(self.user)
         if replace:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from core.library.records import Session, SpanKind
+from core.library.records import Session
 
 Stretch = tuple[float, float]
 
@@ -32,9 +32,5 @@ def find_overlaps(sessions: Iterable[Session]) -> dict[int, list[Stretch]]:
 def _usable(session: Session) -> Iterator[Stretch]:
     """Excluding one copy of some time lets the other count."""
     for part in session.parts:
-        from_s = part.onset_s
-        holes = sorted(part.recording.intervals(SpanKind.EXCLUDED, SpanKind.WITHDRAWN))
-        for onset_s, offset_s in (*holes, (part.offset_s, part.offset_s)):
-            if from_s < (to_s := min(onset_s, part.offset_s)):
-                yield from_s + part.shift_s, to_s + part.shift_s
-            from_s = max(from_s, offset_s)
+        for onset_s, offset_s in part.recording.usable(part.onset_s, part.offset_s):
+            yield onset_s + part.shift_s, offset_s + part.shift_s

@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import timedelta
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from core.audio.info import spoken_duration
 from core.library import schema
+from core.library.clock import time_in
 from core.library.overlap import find_overlaps
 from core.library.records import Session
 from core.library.timeline import build_timeline
 from core.models.card import ModelSet
+from core.wording import spoken_duration
 
 if TYPE_CHECKING:
     from core.library.study import Study
@@ -97,12 +97,6 @@ def sound_flags(session: Session, segments: pl.DataFrame, daytime_hours: tuple[i
         for onset_s, offset_s in _still_stretches(awake)
     ]
     return flags
-
-
-def time_in(session: Session, elapsed_s: float) -> str:
-    if session.start is None:
-        return f"{int(elapsed_s // 3600)}:{int(elapsed_s % 3600 // 60):02} into the session"
-    return f"{(session.start + timedelta(seconds=elapsed_s)).astimezone(session.family.zone):%H:%M}"
 
 
 def _still_stretches(segments: pl.DataFrame) -> list[tuple[float, float]]:

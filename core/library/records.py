@@ -1,5 +1,6 @@
 """What the catalog holds, as plain immutable values."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -65,6 +66,14 @@ class Recording:
 
     def intervals(self, *kinds: SpanKind) -> list[tuple[float, float]]:
         return [(span.onset_s, span.offset_s) for span in self.spans if span.kind in kinds]
+
+    def usable(self, onset_s: float, offset_s: float) -> Iterator[tuple[float, float]]:
+        """What is left of a stretch without the excluded and withdrawn spans."""
+        barred = sorted(self.intervals(SpanKind.EXCLUDED, SpanKind.WITHDRAWN))
+        for barred_onset_s, barred_offset_s in (*barred, (offset_s, offset_s)):
+            if onset_s < (until_s := min(barred_onset_s, offset_s)):
+                yield onset_s, until_s
+            onset_s = max(onset_s, barred_offset_s)
 
 
 @dataclass(frozen=True)

@@ -19,15 +19,15 @@ from core.files import private_folder
 from core.models.card import Model, ModelCard
 from core.models.registry import MODEL_SETS, Registry
 from core.models.runtime import RUNTIMES
+from core.safe_names import is_windows_device
 from core.vocabulary import WINDOW_S
 
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9])?")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 def check_name(name: str) -> None:
     """Call this before long work whose result will be installed under `name`."""
-    if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+    if not _NAME.fullmatch(name) or is_windows_device(name):
         raise HubbubError(
             f"{name!r} cannot name a model. Use up to 64 letters, digits, dots, hyphens and underscores, "
             "beginning and ending with a letter or digit, such as 'our-chaos-1'."

@@ -31,7 +31,7 @@ RUNTIMES = {
     "yamnet": "core.models.published.yamnet:load",
     "ast": "core.models.published.ast_runner:load",
     "waveform": "core.models.waveform_runner:load",
-    "forest": "core.training.lab.forest:load",
+    "forest": "core.models.forest_runner:load",
 }
 
 _runners: dict[str, Runner] = {}

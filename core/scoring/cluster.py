@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from core.audio.chunk import CHUNK_S
 from core.errors import HubbubError
+from core.extras import require_extra
 from core.scoring.pipeline import Scorer
 
 if TYPE_CHECKING:
@@ -20,12 +21,8 @@ MIN_WIDTH = 8  # a batch system may grant the workers only after we have started
 @contextmanager
 def cluster_scorer(address: "str | Cluster", chunk_s: int = CHUNK_S) -> Iterator[Scorer]:
     """The workers need this version of Hubbub, and the audio and models at the same paths."""
-    try:
-        from distributed import Client, WorkerPlugin
-    except ModuleNotFoundError as error:
-        raise HubbubError(
-            'Scoring on a cluster needs Dask. Install it with: pip install ".[cluster]"'
-        ) from error
+    require_extra("cluster", "distributed")
+    from distributed import Client, WorkerPlugin
 
     class OneThreadEach(WorkerPlugin):
         name = "hubbub-one-thread-each"

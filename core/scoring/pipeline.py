@@ -16,14 +16,12 @@ from core.audio.decode import iter_chunks, read_chunk
 from core.audio.probe import AudioInfo
 from core.errors import HubbubError
 from core.models.card import Model
+from core.progress import Progress, no_progress
 from core.scoring.cache import AudioScores
 from core.scoring.outputs import ChunkTables, Output, outputs_of, score_chunk
 
 MAX_THREADS = 8  # each holds a chunk in memory
 MAX_CHUNK_CPU_S = 20
-
-Progress = Callable[[float], None]
-"""Told the share of a file that is done, after each chunk. It may raise to stop the work."""
 
 Scored = dict[int, ChunkTables]  # by the chunk's onset
 
@@ -48,7 +46,7 @@ class Scorer:
         info: AudioInfo,
         scores: AudioScores,
         models: Sequence[Model],
-        progress: Progress = lambda share: None,
+        progress: Progress = no_progress,
     ) -> None:
         """Compute what `scores` lacks for these models, resuming after the chunks that it has."""
         with scores.lock():

@@ -11,8 +11,9 @@ import torch
 from numpy.typing import NDArray
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
+from core.audio.forest_features import VOLUME_COLUMNS, acoustic_features
 from core.audio.khante_features import segment_log_mels
-from core.training.baselines.forests import VOLUME_COLUMNS, acoustic_features, fit_forest
+from core.training.baselines.forests import fit_forest
 from core.training.baselines.paper_cnn import fit_paper_cnn
 from core.training.batches import BATCH, Batch
 from core.training.calibration import Thresholds

@@ -5,7 +5,7 @@ import streamlit as st
 from core.analysis.evaluation import references
 from core.analysis.evaluation.evaluation import Evaluation
 from core.analysis.evaluation.judging import ENOUGH_PER_ROW
-from core.analysis.wording import count_text
+from core.wording import count_text
 from dashboard.accuracy.widgets import show_table
 
 

@@ -3,7 +3,6 @@
 import polars as pl
 import streamlit as st
 
-from core.analysis.wording import count_text
 from core.errors import HubbubError
 from core.formats.annotation_readers import Annotations
 from core.formats.label_names import IGNORE, MEANINGS, LabelMapping, kinds_of_mark
@@ -12,6 +11,7 @@ from core.library.labels import Queue
 from core.library.records import Recording
 from core.library.study import Study
 from core.vocabulary import TAG_NAMES, TAGS
+from core.wording import count_text
 from dashboard.feedback import done
 from dashboard.text import plain
 

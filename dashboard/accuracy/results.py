@@ -6,15 +6,16 @@ import polars as pl
 import streamlit as st
 
 from core.analysis.evaluation.evaluation import POOLED, Evaluation
-from core.analysis.evaluation.judging import CLASS_NAMES, ENOUGH_PER_ROW, Judged
+from core.analysis.evaluation.judging import ENOUGH_PER_ROW, Judged
 from core.analysis.evaluation.measures import ENOUGH_PER_PERIOD
 from core.analysis.evaluation.metrics import METRIC_NAMES, confusion
 from core.analysis.evaluation.references import REFERENCES
 from core.analysis.evaluation.words import basis, pooled_row
-from core.analysis.wording import clock_text
 from core.library.access import Permission
+from core.library.clock import clock_text
 from core.library.labels import CLASSES
 from core.library.study import Study
+from core.vocabulary import CLASS_NAMES
 from dashboard.accuracy.widgets import mount_styled, show_table
 from dashboard.routes.clips import clip_url
 from dashboard.text import plain

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from core.analysis.evaluation.judging import CLASS_NAMES
 from core.library.labels import CLASSES, LabelTask
-from core.vocabulary import TAGS
+from core.vocabulary import CLASS_NAMES, TAGS
 from dashboard.figures.palette import LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS
 
 RUBRIC = {

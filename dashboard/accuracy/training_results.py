@@ -4,13 +4,13 @@ import polars as pl
 import streamlit as st
 
 from core.analysis.evaluation.evaluation import POOLED
-from core.analysis.wording import date_text
 from core.library.access import Permission
 from core.library.jobs import UNFINISHED, State
 from core.library.study import Study
 from core.models.card import Model
 from core.training.lab.jobs import KIND, adopt
 from core.training.lab.report import Report
+from core.wording import date_text
 from dashboard.accuracy.training_files import ablation_figure, comparison_table
 from dashboard.accuracy.widgets import show_table
 from dashboard.components.chart import show_chart

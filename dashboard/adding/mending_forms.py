@@ -7,14 +7,13 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from core.analysis.wording import count_text
-from core.audio.info import spoken_duration
 from core.library.access import Permission
-from core.library.clock import StartSource, parse_stretches
-from core.library.quality import refresh_flags, time_in
+from core.library.clock import StartSource, parse_stretches, time_in
+from core.library.quality import refresh_flags
 from core.library.records import Family, Session, SpanKind
 from core.library.removal import Remains
 from core.library.study import Study
+from core.wording import count_text, spoken_duration
 from dashboard.adding.forms import ask_family, ask_start, ask_timezone
 from dashboard.adding.words import remains_lines, session_line
 from dashboard.context import current_study

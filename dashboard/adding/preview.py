@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from core.analysis.wording import count_text
 from core.library.intake.adding import Intake, Preview
 from core.library.names import printable
 from core.library.study import Study
+from core.wording import count_text
 from dashboard.adding.forms import Recipe
 from dashboard.adding.words import session_row
 from dashboard.text import plain

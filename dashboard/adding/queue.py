@@ -2,11 +2,10 @@
 
 import streamlit as st
 
-from core.analysis.wording import count_text
-from core.audio.info import spoken_duration
 from core.library.jobs import STOPPED, UNFINISHED, Job, State
 from core.library.quality import flags_by_session
 from core.library.study import Study
+from core.wording import count_text, spoken_duration
 from dashboard.adding.preview import bullets, hide_upload_folders
 from dashboard.adding.words import start_text
 from dashboard.context import current_study

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.analysis.wording import count_text
 from core.audio.discover import AUDIO_SUFFIXES, SYSTEM_FOLDERS
 from core.formats.childproject import is_childproject
 from core.formats.its import is_its
 from core.library.names import printable
 from core.library.study import Study
+from core.wording import count_text
 from dashboard.selection import link
 from dashboard.text import plain
 

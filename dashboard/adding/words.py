@@ -1,12 +1,12 @@
 """How sessions and deletions are described, the same on pages and in commands."""
 
-from core.audio.info import spoken_duration
 from core.library.clock import SOURCE_WORDS
 from core.library.jobs import State
 from core.library.names import printable
 from core.library.records import Session
 from core.library.removal import Remains
 from core.library.study import Study
+from core.wording import spoken_duration
 
 _UNSCORED = {State.WAITING: "Waiting", State.RUNNING: "Scoring", State.FAILED: "Failed"}
 

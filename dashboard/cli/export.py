@@ -42,7 +42,7 @@ def export(
     """Write a study's tables and annotation files, with a data dictionary."""
     from core.analysis.export import folder
     from core.analysis.selection import Scope, omit_named
-    from core.analysis.wording import count_text
+    from core.wording import count_text
 
     opened, names = open_study(library, study), _split(what) or list(folder.USUAL_TABLES)
     sessions = [

@@ -80,7 +80,7 @@ def join(first: int, second: int, library: LibraryOption = None, study: StudyOpt
 @sessions.command()
 def relink(folder: Path, library: LibraryOption = None, study: StudyOption = "main") -> None:
     """Find audio that was moved, by its content, under a folder."""
-    from core.analysis.wording import count_text
+    from core.wording import count_text
 
     opened = open_study(library, study)
     with progress_bar("Looking") as progress:

@@ -14,7 +14,7 @@ from dashboard.cli.options import LibraryOption, StudyOption, open_study
 
 if TYPE_CHECKING:
     from core.library.model_store import ModelStore
-    from core.models.published.progress import Progress
+    from core.progress import StepProgress
 
 app = typer.Typer(help="See, get and choose models.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -180,7 +180,7 @@ def _store(library: Path | None) -> "ModelStore":
 
 
 @contextmanager
-def _steps() -> Iterator["Progress"]:
+def _steps() -> Iterator["StepProgress"]:
     """A bar for each step in turn, or a line for a step of unknown length."""
     bars: dict[str, Callable[[float], None]] = {}
 

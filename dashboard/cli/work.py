@@ -18,13 +18,12 @@ def work(
     study: Annotated[str | None, typer.Option(hidden=True)] = None,  # so that scripts can pass it everywhere
 ) -> None:
     """Score all that is waiting, in every study, then exit. It resumes where an earlier run stopped."""
-    from core.analysis.wording import count_text
-    from core.audio.info import spoken_duration
     from core.library import worker
     from core.library.jobs import STOPPED, UNFINISHED, State
     from core.library.library import Library
     from core.scoring.cluster import cluster_scorer
     from core.scoring.pipeline import local_scorer
+    from core.wording import count_text, spoken_duration
 
     opened = Library(library)
     queues = [opened.study(name).jobs for name in opened.study_names()]

@@ -8,12 +8,13 @@ import polars as pl
 import streamlit as st
 
 from core.analysis.moments import main_sounds
-from core.analysis.wording import clock_text, minutes_text
 from core.library.access import Permission
+from core.library.clock import clock_text
 from core.library.records import Session
 from core.library.study import Study
 from core.library.timeline import Timeline
 from core.vocabulary import SOURCE_NAMES
+from core.wording import minutes_text
 from dashboard.components.mount import mount
 from dashboard.figures.palette import SOUND_COLOURS
 from dashboard.figures.timeline import Stretch, timeline_figure

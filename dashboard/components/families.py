@@ -9,10 +9,10 @@ import streamlit as st
 
 from core.analysis.measures import LEVEL_MINUTES, LEVEL_SHARES, measure
 from core.analysis.selection import Selection
-from core.analysis.wording import count_text, minutes_text, share_text
 from core.library.records import Family, Session
 from core.library.study import Study
 from core.vocabulary import LEVEL_NAMES
+from core.wording import count_text, minutes_text, share_text
 from dashboard.components.mount import mount
 from dashboard.figures.palette import LEVEL_COLOURS
 from dashboard.navigation import shipped

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from core.analysis.comparison import Comparison
-from core.analysis.wording import count_text, minutes_text
+from core.wording import count_text, minutes_text
 from dashboard.figures.palette import ACCENT, GROUP_COLOURS, NEUTRAL, Figure, faded, label, margin
 
 MOST_NAMES = 40

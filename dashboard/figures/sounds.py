@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from core.analysis.sequences import LEVEL_WORDS
-from core.analysis.wording import date_text, minutes_text, share_text
 from core.vocabulary import LEVEL_NAMES, LEVELS, SOUND_NAMES, SOURCE_NAMES
+from core.wording import date_text, minutes_text, share_text
 from dashboard.figures.palette import LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS, Figure, faded, lane_scale, margin
 
 PANELS_ACROSS = 3

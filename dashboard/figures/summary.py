@@ -3,8 +3,8 @@
 from core.analysis.change import Change
 from core.analysis.measures import LEVEL_MINUTES
 from core.analysis.summary import Summary
-from core.analysis.wording import date_text, minutes_text, share_text
 from core.vocabulary import LEVEL_NAMES, SOURCE_NAMES
+from core.wording import date_text, minutes_text, share_text
 from dashboard.figures.palette import ACCENT, LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS, Figure, faded, margin
 
 

@@ -12,10 +12,11 @@ import numpy as np
 import polars as pl
 
 from core.analysis.binning import bin_timeline
-from core.analysis.wording import clock_text, date_text, local_time
+from core.library.clock import clock_text, local_time
 from core.library.records import Session, Span, SpanKind
 from core.library.timeline import Timeline
 from core.vocabulary import LEVEL_COLUMNS, LEVEL_NAMES, LEVELS, SOUND_NAMES, TAG_NAMES
+from core.wording import date_text, dbfs_text
 from dashboard.figures.palette import LEVEL_COLOURS, NEUTRAL, SLEEP, SOUND_COLOURS, Figure, faded, lane_scale
 
 SOUND_LANES = {
@@ -65,7 +66,7 @@ def timeline_figure(
 
     ticks = {
         **{(index + 0.5) * SOUND_PX: SOUND_LANES[sound] for index, sound in enumerate(lanes)},
-        **{float(height_of(dbfs)): f"{dbfs} dBFS".replace("-", "−") for dbfs in (-60, -40, -20)},
+        **{float(height_of(dbfs)): dbfs_text(dbfs) for dbfs in (-60, -40, -20)},
         **{chaos_y + (level + 0.45) * LEVEL_PX: f"<b>{LEVEL_NAMES[level]}</b>" for level in LEVELS},
     }
     rules = [volume_y, *(chaos_y + level * LEVEL_PX for level in LEVELS)]
@@ -154,7 +155,7 @@ def _readout(bins: pl.DataFrame, session: Session, top_y: float) -> Figure:
             return f"{when}<br>No scores"
         levels = [name for name, column in zip(LEVEL_NAMES, LEVEL_COLUMNS, strict=True) if row[column]]
         heard = [name for sound, name in SOUND_LANES.items() if (row[sound] or 0) > 0.5]
-        return f"{when} · {row['level_dbfs']:.0f} dBFS<br>Chaos: {', '.join(levels)}<br>{', '.join(heard)}"
+        return f"{when} · {dbfs_text(row['level_dbfs'])}<br>Chaos: {', '.join(levels)}<br>{', '.join(heard)}"
 
     return {
         "type": "scatter",

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from core.analysis.wording import minutes_text
 from core.vocabulary import LEVEL_NAMES
+from core.wording import minutes_text
 from dashboard.figures.palette import LEVEL_COLOURS, Figure, faded, margin
 
 BOX = {"lowerfence": "p5", "q1": "p25", "median": "p50", "q3": "p75", "upperfence": "p95"}

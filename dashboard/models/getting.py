@@ -10,7 +10,7 @@ from core.errors import HubbubError
 from core.library.model_store import ModelStore
 from core.models.card import Model
 from core.models.published.catalog import PUBLISHED
-from core.models.published.progress import Progress
+from core.progress import StepProgress
 from dashboard.feedback import done, showing_problems
 from dashboard.models.words import TASK_TITLES
 from dashboard.text import plain
@@ -73,7 +73,7 @@ def _path(typed: str, what: str) -> Path:
 
 
 @contextmanager
-def _progress() -> Iterator[Progress]:
+def _progress() -> Iterator[StepProgress]:
     bar, shown = st.empty(), None
 
     def report(step: str, finished: int, total: int | None) -> None:

@@ -3,13 +3,13 @@
 from datetime import UTC, datetime
 
 from core import __version__
-from core.analysis.export.annotations import safe_name
 from core.analysis.measures import LEVEL_MINUTES, LEVEL_SHARES
 from core.analysis.provenance import SIMULATED, provenance_line
 from core.analysis.summary import Summary
-from core.analysis.wording import date_text, minutes_text, share_text
 from core.library.study import Study
+from core.safe_names import safe_name
 from core.vocabulary import LEVEL_NAMES, SOURCE_NAMES
+from core.wording import date_text, minutes_text, share_text
 from dashboard.figures.palette import ACCENT, LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS
 from dashboard.report.sheet import BOTTOM_MM, MARGIN_MM, PALE_INK, RULE, WIDTH_MM, Sheet, new_sheet
 

@@ -9,14 +9,15 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from core.analysis.moments import telling_moment_s
-from core.analysis.wording import clock_text
 from core.audio.clips import wav_bytes
 from core.errors import HubbubError
 from core.library.access import Permission
+from core.library.clock import clock_text
 from core.library.records import Session
 from core.library.study import Study
 from core.library.timeline import Timeline
 from core.vocabulary import LEVEL_COLUMNS, LEVEL_NAMES, LEVELS, SEGMENT_S, TAG_NAMES
+from core.wording import dbfs_text
 from dashboard.figures.palette import LEVEL_COLOURS, SOUND_COLOURS
 from dashboard.figures.spectrogram import spectrogram_png
 from dashboard.routes.context import request_study
@@ -86,7 +87,7 @@ def _segment(session: Session, slices: pl.DataFrame) -> dict[str, Any]:
         when,
         f"{LEVEL_NAMES[level] if level else 'No'} chaos",
         level != first["model_level"] and f"corrected from {LEVEL_NAMES[first['model_level']].lower()}",
-        f"{first['level_dbfs']:.0f} dBFS".replace("-", "−"),
+        dbfs_text(first["level_dbfs"]),
         first["infant_cry"] and "Infant crying",
         first["sleep"] and "Sleep",
         first["excluded"] and "Excluded",

@@ -13,11 +13,11 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from core.analysis.export.annotations import safe_name
 from core.analysis.export.folder import Export
 from core.analysis.selection import Scope, omit_named
 from core.analysis.summary import Summary, date_named, day_named
 from core.library.study import Study
+from core.safe_names import safe_name
 from dashboard.routes.context import request_study
 
 BLOCK_BYTES = 1 << 16

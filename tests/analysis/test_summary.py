@@ -6,9 +6,9 @@ from scipy import stats
 
 from core.analysis.selection import Scope
 from core.analysis.summary import Summary
-from core.analysis.wording import minutes_text, share_text
 from core.errors import HubbubError
 from core.library.tally import Omit
+from core.wording import minutes_text, share_text
 from tests.scores import MORNING, add_scored, runs
 
 

@@ -1,7 +1,7 @@
 """An evaluation of a whole study, as CSV files."""
 
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -17,6 +17,7 @@ from core.library.access import Permission
 from core.library.labels import CLASSES
 from core.library.session_scoring import score_session
 from core.library.study import Study
+from core.progress import Progress
 from core.scoring.pipeline import local_scorer
 
 ABOUT = """\
@@ -39,7 +40,7 @@ def evaluate_study(
     study: Study,
     model_names: Sequence[str] = (),
     level: LevelColumn = "chaos_level",
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[Evaluation]:
     """The study's models and the named ones, for each task that has labels.
 
@@ -90,9 +91,7 @@ def write_evaluation(study: Study, evaluations: Sequence[Evaluation], folder: Pa
     return list(files)
 
 
-def _score_missing(
-    study: Study, evaluations: Iterable[Evaluation], progress: Callable[[float], None]
-) -> bool:
+def _score_missing(study: Study, evaluations: Iterable[Evaluation], progress: Progress) -> bool:
     missing = [
         (session, with_model(study.models, judged.model))
         for evaluation in evaluations

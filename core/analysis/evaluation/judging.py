@@ -12,14 +12,12 @@ from core.library.answers import COLUMNS, answers_at
 from core.library.labels import CLASSES, LabelTask
 from core.library.records import Session
 from core.models.card import Model, ModelSet
-from core.vocabulary import LEVEL_NAMES, TAG_NAMES
 
 if TYPE_CHECKING:
     from core.library.study import Study
 
 LevelColumn = Literal["chaos_level", "model_level"]
 
-CLASS_NAMES: dict[LabelTask, tuple[str, ...]] = {"chaos": LEVEL_NAMES, "tags": tuple(TAG_NAMES.values())}
 TASK_NAMES: dict[LabelTask, str] = {"chaos": "Chaos levels", "tags": "Sound classes"}
 SUBSETS = {
     "all": pl.lit(True),

@@ -5,7 +5,7 @@ import polars as pl
 from core.analysis.evaluation.evaluation import POOLED, Evaluation
 from core.analysis.evaluation.judging import ENOUGH_LABELS, Judged
 from core.analysis.evaluation.measures import Record
-from core.analysis.wording import count_text
+from core.wording import count_text
 
 SUBSET_NAMES = {
     "unfiltered": "Unfiltered: random and continuous",

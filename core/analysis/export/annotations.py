@@ -1,7 +1,6 @@
 """A session's scores as annotation files, one for each of its audio files."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from io import BytesIO
@@ -16,6 +15,7 @@ from core.formats.table_writers import write_csv
 from core.library.records import Recording
 from core.library.timeline import Timeline
 from core.models.card import ModelSet
+from core.safe_names import safe_name
 from core.scoring.derive import is_present
 from core.vocabulary import LEVEL_COLUMNS, LEVEL_NAMES, TAGS
 
@@ -89,12 +89,6 @@ def annotation_files(kind: str, timelines: Iterable[Timeline], about: str) -> It
             }
             text = "".join(f"{name}: {json.dumps(value)}\n" for name, value in facts.items())
             yield f"{kind}/annotations/{set_name}/metannots.yml", text.encode()
-
-
-def safe_name(text: str) -> str:
-    """A file name that every system takes, and that leads nowhere else."""
-    name = re.sub(r"[^\w .()-]", "_", text).strip(". -").encode()[:150].decode(errors="ignore").rstrip(". ")
-    return f"_{name}" if re.fullmatch(r"(?i)|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name) else name
 
 
 def _unused(name: str, used: set[str]) -> str:

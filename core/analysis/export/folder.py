@@ -16,14 +16,14 @@ from core.analysis.export.methods import about
 from core.analysis.export.tables import TABLES, Tables
 from core.analysis.provenance import provenance_line
 from core.analysis.selection import Scope, Selection
-from core.analysis.wording import count_text
 from core.errors import HubbubError
 from core.files import replacing
 from core.formats.table_writers import WRITERS, write_csv
 from core.library.access import Permission
-from core.library.hours import Progress
 from core.library.records import Session
 from core.library.study import Study
+from core.progress import Progress, no_progress
+from core.wording import count_text
 
 USUAL_TABLES = ("segments", "tags", "hourly", "daily")
 
@@ -36,7 +36,7 @@ def export(
     *,
     sessions: Sequence[Session] | None = None,
     scope: Scope | None = None,
-    progress: Progress = lambda share: None,
+    progress: Progress = no_progress,
 ) -> Selection:
     """`what` names TABLES and ANNOTATIONS. By default it takes every session, and the study's daytime."""
     job = Export(study, what, file_format, sessions, scope, lambda share: progress(share / 10))
@@ -74,7 +74,7 @@ class Export:
     def write(
         self,
         create: Callable[[str], AbstractContextManager[BinaryIO]],
-        progress: Progress = lambda share: None,
+        progress: Progress = no_progress,
     ) -> None:
         facts, step = about(self.study, self.selection.scope), 0
         tables = Tables(self.study, self.selection, lambda share: progress((step + share) / len(self.what)))

@@ -16,6 +16,7 @@ from core.library.study import Study
 from core.library.tally import Tallier, with_overlap
 from core.library.timeline import Timeline
 from core.models.registry import set_title
+from core.progress import Progress
 from core.scoring.derive import SEGMENT_COLUMNS, TAG_COLUMNS
 from core.vocabulary import TAGS
 
@@ -42,7 +43,7 @@ _PERIOD_ACCOUNTS = ("recorded_min", "excluded_min", "overlap_min", "omitted_min"
 class Tables:
     study: Study
     selection: Selection
-    advance: Callable[[float], None]  # told the share of the present table that is done
+    advance: Progress  # told the share of the present table that is done
 
     def segments(self) -> Pieces:
         for timeline in self.timelines():

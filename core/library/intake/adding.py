@@ -1,7 +1,7 @@
 """The ways to add recordings to a study."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -26,6 +26,7 @@ from core.library.intake.plan import Plan, plan_session
 from core.library.intake.register import Added, register
 from core.library.intake.request import Batch, SessionRequest
 from core.library.jobs import job_row
+from core.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from core.library.study import Study
@@ -111,7 +112,7 @@ class Intake:
                 preview.problems.append(_about(request, error))
         return preview
 
-    def add(self, batch: Batch, progress: Callable[[float], None] = lambda share: None) -> Added:
+    def add(self, batch: Batch, progress: Progress = no_progress) -> Added:
         """Reads every file once, registers the sessions and queues their scoring."""
         added = Added(problems=list(batch.problems))
         for number, request in enumerate(batch.requests, start=1):
@@ -135,7 +136,7 @@ class Intake:
             with self.study.library.database.write() as connection:
                 connection.execute(schema.jobs.insert(), jobs)
 
-    def add_queued(self, job_id: int, settings: dict[str, Any], progress: Callable[[float], None]) -> Added:
+    def add_queued(self, job_id: int, settings: dict[str, Any], progress: Progress) -> Added:
         request, root = msgspec.convert(settings["request"], SessionRequest), self.study.library.folders.root
         files = tuple(replace(file, location=str(root / file.location)) for file in request.files)
         added = Added()

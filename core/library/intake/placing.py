@@ -10,11 +10,12 @@ from datetime import UTC, datetime, timedelta, timezone
 from itertools import accumulate, pairwise
 from zoneinfo import ZoneInfo
 
-from core.audio.info import AudioInfo, spoken_duration
+from core.audio.info import AudioInfo
 from core.errors import HubbubError
 from core.formats.file_names import start_in_name
 from core.library.clock import StartSource, to_utc
 from core.library.intake.request import SessionRequest
+from core.wording import spoken_duration
 
 STAMP_SLACK_S = 2  # recorders and tables give whole seconds
 MAX_SESSION_DAYS = 31

@@ -1,6 +1,5 @@
 """Stores a session. Its files, clock, marks and scoring job arrive in one transaction, or not at all."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
@@ -19,6 +18,7 @@ from core.library.intake.plan import Plan, plan_session
 from core.library.intake.request import SessionRequest
 from core.library.jobs import become_scoring, scoring_job
 from core.library.records import Part, Recording, Session, SpanKind
+from core.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from core.library.study import Study
@@ -36,7 +36,7 @@ def register(
     study: "Study",
     request: SessionRequest,
     added: Added,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = no_progress,
     job_id: int | None = None,
 ) -> None:
     """The outcome is appended to `added`. With `job_id`, that job goes on as the session's scoring job."""

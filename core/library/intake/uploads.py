@@ -25,6 +25,7 @@ from core.formats.its import ItsIndex, is_its, its_files_in, read_its, write_tim
 from core.library import schema
 from core.library.access import Permission
 from core.library.jobs import queued_locations
+from core.safe_names import is_windows_device
 
 if TYPE_CHECKING:
     from core.library.study import Study
@@ -33,7 +34,6 @@ MAX_UPLOAD_BYTES = 50 * 10**9
 MAX_SLICE_BYTES = 16 << 20
 RESERVE_BYTES = 500 * 10**6  # left free for scores and the catalog
 ABANDONED_AFTER_DAYS = 7
-_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
 
 @dataclass(frozen=True)
@@ -208,6 +208,6 @@ def _safe_path(name: str) -> Path:
         part = re.sub(r'[<>:"|?*\x00-\x1f\ud800-\udfff]', "_", part).strip(". ") or "_"
         suffix = PurePosixPath(part).suffix[:10]
         stem = part.removesuffix(suffix).encode()[:150].decode(errors="ignore")
-        return ("_" if _WINDOWS_DEVICE.match(part) else "") + stem + suffix
+        return ("_" if is_windows_device(part) else "") + stem + suffix
 
     return Path(*map(safe, re.split(r"[/\\]+", name)[-4:]))

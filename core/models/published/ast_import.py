@@ -10,12 +10,12 @@ from msgspec.structs import replace as with_fields
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
 from core.audio.kaldi_features import FRONT_END
 from core.errors import HubbubError
+from core.extras import require_extra
 from core.models.card import Figure, Model, ModelCard
 from core.models.install import install
 from core.models.published import ast_runner, pinned
-from core.models.published.extra import require_extra
-from core.models.published.progress import Progress, no_progress
 from core.models.registry import Registry
+from core.progress import StepProgress, no_steps
 from core.vocabulary import TAG_WINDOW_S, TAGS
 
 LICENCE = "BSD-3-Clause (Yuan Gong, MIT)"
@@ -48,7 +48,7 @@ def import_ast_fast(
     name: str = "ast-fast",
     *,
     replace: bool = False,
-    progress: Progress = no_progress,
+    progress: StepProgress = no_steps,
 ) -> Model:
     """`sounds` is the demo's audio at 16 kHz, on which the card's agreement with `ast` is measured."""
     weights = _weights_file(source)
@@ -69,7 +69,7 @@ def import_ast_fast(
 
 
 def _weights_file(source: Path) -> Path:
-    require_extra("onnx", "safetensors")
+    require_extra("published", "onnx", "safetensors")
     return source / pinned.AST_WEIGHTS.name if source.is_dir() else source
 
 
@@ -96,7 +96,7 @@ def _write_graph(weights: Path, folder: Path, *, fast: bool) -> None:
     network.graph.save(folder / ast_runner.GRAPH_FILE, scores=add("Sigmoid", highest), logits=logits)
 
 
-def _agreement(exact: Model, fast: Model, sounds: Samples, progress: Progress) -> tuple[Figure, ...]:
+def _agreement(exact: Model, fast: Model, sounds: Samples, progress: StepProgress) -> tuple[Figure, ...]:
     runners, size = [ast_runner.load(model) for model in (exact, fast)], TAG_WINDOW_S * MODEL_RATE_HZ
     starts, rows = range(0, len(sounds), size), []
     for done, start in enumerate(starts, 1):

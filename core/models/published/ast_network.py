@@ -48,6 +48,13 @@ class AstConfig(msgspec.Struct, frozen=True):
         size = self.patch_size
         return (BANDS - size) // self.frequency_stride + 1, (frames - size) // self.time_stride + 1
 
+    def kept_positions(self, frames: int) -> NDArray[np.int64]:
+        """The position table's rows for a shorter window: the two leading tokens, then its middle columns."""
+        (rows, all_columns), (_, columns) = self.grid(self.max_length), self.grid(frames)
+        first = all_columns // 2 - columns // 2
+        places = 2 + np.arange(rows * all_columns).reshape(rows, all_columns)
+        return np.append([0, 1], places[:, first : first + columns])
+
 
 class Normalisation(msgspec.Struct, frozen=True):
     """The part of preprocessor_config.json that changes the features. The defaults are AudioSet's."""
@@ -155,14 +162,13 @@ class AstNetwork:
         image = add("Unsqueeze", add("Transpose", features), [0, 1])
         patches = add("Conv", image, kernel, bias, strides=[config.frequency_stride, config.time_stride])
 
-        (rows, all_columns), (_, columns) = config.grid(config.max_length), config.grid(self._frames)
-        table = self._tensor(f"{name}.position_embeddings", 1, 2 + rows * all_columns, width)[0]
-        first = all_columns // 2 - columns // 2
-        positions = table[2:].reshape(rows, all_columns, width)[:, first : first + columns].reshape(-1, width)
+        rows, columns = config.grid(config.max_length)
+        table = self._tensor(f"{name}.position_embeddings", 1, 2 + rows * columns, width)[0]
+        table = table[config.kept_positions(self._frames)]
         leading = [
             self._tensor(f"{name}.{kind}_token", 1, 1, width)[0, 0] for kind in ("cls", "distillation")
         ]
-        placed = add("Add", add("Transpose", add("Reshape", patches, [width, -1])), positions)
+        placed = add("Add", add("Transpose", add("Reshape", patches, [width, -1])), table[2:])
         return add("Concat", leading + table[:2], placed, axis=0)
 
     def _block(self, tokens: str, name: str, is_last: bool) -> str:

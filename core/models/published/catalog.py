@@ -9,9 +9,9 @@ from core.errors import HubbubError
 from core.models.card import Model
 from core.models.published.ast_import import import_ast, import_ast_fast
 from core.models.published.chaos_import import import_chaos_cnn
-from core.models.published.progress import Progress, no_progress
 from core.models.published.yamnet import import_yamnet
 from core.models.registry import Registry
+from core.progress import StepProgress, no_steps
 from core.vocabulary import Task
 
 
@@ -59,7 +59,7 @@ def import_published(
     demo_sounds: Callable[[], Samples],
     name: str | None = None,
     replace: bool = False,
-    progress: Progress = no_progress,
+    progress: StepProgress = no_steps,
 ) -> Model:
     """Install one of PUBLISHED from local files. Only `ast-fast` calls `demo_sounds`."""
     require_published(kind)

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from core.audio.khante_features import FRONT_END
+from core.extras import require_extra
 from core.models.card import Figure, Model, ModelCard
 from core.models.install import install
 from core.models.published import pinned
 from core.models.published.chaos_runner import GRAPH_FILE, RUNTIME
-from core.models.published.extra import require_extra
-from core.models.published.progress import Progress, no_progress
 from core.models.published.scaler import read_scaler
 from core.models.registry import Registry
+from core.progress import StepProgress, no_steps
 from core.vocabulary import LEVEL_COLUMNS
 
 LICENCE = "MIT (Daily Activity Lab, 2023)"
@@ -28,9 +28,9 @@ def import_chaos_cnn(
     name: str = "chaos-cnn",
     *,
     replace: bool = False,
-    progress: Progress = no_progress,
+    progress: StepProgress = no_steps,
 ) -> Model:
-    require_extra("h5py", "onnx")
+    require_extra("published", "h5py", "onnx")
     from core.models.published.graph import Graph
     from core.models.published.keras_network import PATCH_SHAPE, add_keras_network
 

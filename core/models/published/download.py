@@ -7,7 +7,7 @@ import requests
 
 from core.errors import HubbubError
 from core.models.published.pinned import PinnedFile
-from core.models.published.progress import Progress
+from core.progress import StepProgress
 
 TIMEOUT_S = 30
 _BLOCK_BYTES = 2**16
@@ -18,7 +18,7 @@ class DownloadError(HubbubError):
     """The text gives the cause alone; the caller knows the next step."""
 
 
-def download(file: PinnedFile, folder: Path, progress: Progress) -> Path:
+def download(file: PinnedFile, folder: Path, progress: StepProgress) -> Path:
     """The file in `folder`, which gets its own name only once its checksum is right."""
     target = folder / file.name
     if target.exists() and file.matches(target):
@@ -47,7 +47,7 @@ def failure_cause(error: Exception) -> str:
     return str(error)
 
 
-def _complete(file: PinnedFile, url: str, partial: Path, progress: Progress) -> None:
+def _complete(file: PinnedFile, url: str, partial: Path, progress: StepProgress) -> None:
     resumed = partial.stat().st_size > 0
     _append_rest(file, url, partial, progress)
     if file.matches(partial):
@@ -58,7 +58,7 @@ def _complete(file: PinnedFile, url: str, partial: Path, progress: Progress) -> 
     _complete(file, url, partial, progress)  # the fault may lie in the part from before
 
 
-def _append_rest(file: PinnedFile, url: str, partial: Path, progress: Progress) -> None:
+def _append_rest(file: PinnedFile, url: str, partial: Path, progress: StepProgress) -> None:
     have = partial.stat().st_size
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
     with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_S) as response:

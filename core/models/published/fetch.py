@@ -13,14 +13,14 @@ from rich.filesize import decimal
 
 from core.audio.chunk import Samples
 from core.errors import HubbubError
+from core.extras import require_extra
 from core.models.card import Model
 from core.models.published import ast_import, chaos_import, pinned, yamnet
 from core.models.published.catalog import PUBLISHED, import_published, require_published
 from core.models.published.download import TIMEOUT_S, DownloadError, download, failure_cause
-from core.models.published.extra import require_extra
 from core.models.published.pinned import PinnedFile
-from core.models.published.progress import Progress, no_progress
 from core.models.registry import Registry
+from core.progress import StepProgress, no_steps
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ def fetch(
     *,
     replace: bool = False,
     keep_downloads: bool = False,
-    progress: Progress = no_progress,
+    progress: StepProgress = no_steps,
 ) -> Model:
     """Download and install. `keep_downloads` serves a next model that has the same files."""
-    require_extra("ai_edge_litert", "h5py", "onnx", "safetensors")
+    require_extra("published", "ai_edge_litert", "h5py", "onnx", "safetensors")
     name = accepted.name
     folder = registry.folder / ".downloads" / accepted.files[0].checksum[-16:]
     try:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from core.audio.khante_features import BANDS
 from core.errors import HubbubError
-from core.models.published.progress import Progress, no_progress
+from core.progress import StepProgress, no_steps
 
 LARGEST_KEPT_BYTES = 2**16
 MAX_TOTAL_KEPT_BYTES = 32 * 2**20  # the names of the training files take about 5 MB
@@ -26,7 +26,7 @@ _BLOCK_BYTES = 2**20
 Vector = NDArray[np.float64]
 
 
-def read_scaler(path: Path, progress: Progress = no_progress) -> tuple[Vector, Vector]:
+def read_scaler(path: Path, progress: StepProgress = no_steps) -> tuple[Vector, Vector]:
     """Each band's mean and scale, from the pickle or a zip archive of it."""
     try:
         with _open_pickle(path) as (file, size):

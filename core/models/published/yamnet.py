@@ -15,10 +15,10 @@ import numpy as np
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
 from core.errors import HubbubError
+from core.extras import require_extra
 from core.models.card import DetectorSettings, Figure, Model, ModelCard
 from core.models.install import install
 from core.models.published import pinned
-from core.models.published.extra import require_extra
 from core.models.registry import Registry
 from core.models.runtime import Runner, Scores
 from core.vocabulary import SEGMENT_S
@@ -34,7 +34,7 @@ def class_table() -> list[dict[str, str]]:
 
 
 def load(model: Model) -> Runner:
-    require_extra("ai_edge_litert")
+    require_extra("published", "ai_edge_litert")
     from ai_edge_litert.interpreter import Interpreter
 
     weights = (model.folder / pinned.YAMNET_WEIGHTS.name).read_bytes()

@@ -14,7 +14,8 @@ from core.audio.chunk import Chunk
 from core.models.builtin.runner import Linear, embeddings, probabilities, weight_files
 from core.models.card import Model, ModelCard
 from core.models.registry import Registry
-from core.training.lab.recipe import Features, Fitted, Progress, draft_card
+from core.progress import Progress
+from core.training.lab.recipe import Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.targets import Targets, some
 from core.vocabulary import Task

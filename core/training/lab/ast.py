@@ -23,8 +23,9 @@ from core.models.published import ast_import, ast_network, ast_runner, pinned
 from core.models.published.ast_network import WINDOW_FRAMES, AstConfig, AstNetwork, Normalisation
 from core.models.published.download import DownloadError, download
 from core.models.registry import Registry
+from core.progress import Progress
 from core.training.lab.public_sounds import SCHEME_WORDS, Labelled, read_public, training_set
-from core.training.lab.recipe import KHAN, Features, Fitted, Progress, draft_card
+from core.training.lab.recipe import KHAN, Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.tagger_training import fit_tagger, tag_scores
 from core.training.lab.targets import Targets
@@ -169,13 +170,11 @@ class SavedAst(FineTuning):
         AstNetwork(tensors, config, Normalisation(), source=str(folder)).pooled()  # refuses a missing tensor
         self.config = with_fields(config, max_length=min(WINDOW_FRAMES, config.max_length))
         self.trunk = ASTModel.from_pretrained(folder, use_safetensors=True, dtype=torch.float32)
-        (rows, all_columns), (_, columns) = (
-            config.grid(config.max_length),
-            config.grid(self.config.max_length),
+        table, kept = (
+            self.trunk.embeddings.position_embeddings.data,
+            config.kept_positions(self.config.max_length),
         )
-        table, first = self.trunk.embeddings.position_embeddings.data, all_columns // 2 - columns // 2
-        middle = table[:, 2:].unflatten(1, (rows, all_columns))[:, :, first : first + columns].flatten(1, 2)
-        self.trunk.embeddings.position_embeddings = nn.Parameter(torch.cat([table[:, :2], middle], dim=1))
+        self.trunk.embeddings.position_embeddings = nn.Parameter(table[:, kept])
         super().__init__(request, progress)
 
     def features(self, clip: Chunk) -> Features:

@@ -15,18 +15,19 @@ from core.analysis.evaluation.judging import ENOUGH_LABELS, judge
 from core.analysis.evaluation.metrics import METRIC_NAMES, Counts, confusion, metrics
 from core.analysis.evaluation.windows import KEY, accepted_truth
 from core.analysis.validation import CROSS_VALIDATED
-from core.analysis.wording import count_text, listed
 from core.errors import HubbubError
 from core.library.study import Study
 from core.models.card import Figure, Model, ModelCard
 from core.models.install import install
 from core.models.runtime import load_runner
+from core.progress import Progress, no_progress, part_of
 from core.training.lab.examples import Examples
 from core.training.lab.jobs import FEWEST_PER_CLASS, checked, class_counts
-from core.training.lab.recipe import Features, Fitted, Progress, Recipe, part_of
+from core.training.lab.recipe import Features, Fitted, Recipe
 from core.training.lab.report import AblationPoint, FamilyResult, Report
 from core.training.lab.request import Request
 from core.training.lab.targets import Flags, Indices, family_folds
+from core.wording import count_text, listed
 
 ABLATION_SHARES = (1, 1 / 2, 1 / 4, 1 / 8)  # Khante 5.3.5: 40, 20, 10 and 5 hours
 ABLATION_RUNS = 3
@@ -39,7 +40,7 @@ class Trained(NamedTuple):
 
 
 def train(
-    study: Study, request: Request, progress: Progress = lambda share: None, *, job_id: int | None = None
+    study: Study, request: Request, progress: Progress = no_progress, *, job_id: int | None = None
 ) -> Trained:
     request, examples = checked(study, request, job_id)
     read_share = 0.7 if request.recipe == "quick" else 0.15  # of the time, roughly

@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 from msgspec.structs import replace as with_fields
 
-from core.analysis.evaluation.judging import CLASS_NAMES, with_model
+from core.analysis.evaluation.judging import with_model
 from core.errors import HubbubError
 from core.library.access import Permission
 from core.library.jobs import UNFINISHED
@@ -18,6 +18,7 @@ from core.models.card import Model
 from core.models.install import check_name
 from core.training.lab.examples import Examples
 from core.training.lab.request import RECIPES, Request
+from core.vocabulary import CLASS_NAMES
 
 if TYPE_CHECKING:
     from core.library.worker import Task

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from core.audio.chunk import Chunk
 from core.models.card import ModelCard
 from core.models.runtime import Scores
+from core.progress import Progress
 from core.training.lab.request import Request
 from core.training.lab.targets import Targets
 from core.vocabulary import LEVEL_COLUMNS, TAGS
@@ -18,8 +19,6 @@ from core.vocabulary import LEVEL_COLUMNS, TAGS
 KHAN = "Khan, Li, McElwain, Hasegawa-Johnson and Islam. Sound Tagging in Infant-centric Home Soundscapes."
 
 Features = NDArray[np.floating]
-Progress = Callable[[float], None]
-"""Takes the share that is done. It raises when the job has been cancelled."""
 
 
 class Fitted(NamedTuple):
@@ -56,7 +55,3 @@ def draft_card(
         licence=" ".join(filter(None, ["As the study's consent allows.", licence])),
         citation=citation,
     )
-
-
-def part_of(progress: Progress, first: float, last: float) -> Progress:
-    return lambda share: progress(first + share * (last - first))

@@ -9,10 +9,10 @@ import numpy as np
 
 from core.analysis.evaluation.judging import ENOUGH_LABELS
 from core.analysis.evaluation.metrics import Counts, PairedTest, metrics, paired_test
-from core.analysis.wording import count_text
 from core.library.access import Permission
 from core.library.study import Study
 from core.models.card import Model
+from core.wording import count_text
 
 FILE = "training.json"
 CLEAR_BELOW_P = 0.05

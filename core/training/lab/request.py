@@ -1,12 +1,12 @@
 """What to train. Nothing here is heavy to import, so pages and commands can check a request at once."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from core.errors import HubbubError
+from core.extras import require_extra
 from core.library.labels import LabelTask
 
 Scheme = Literal["resampled", "mixed", "public"]
@@ -93,7 +93,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
             raise HubbubError(
                 f"The recipe '{self.recipe}' trains models for {entry.tasks[0]}, not {self.task}."
             )
-        require_train_extra(entry.title, *entry.needs)
+        require_extra("train", *entry.needs)
         for_taggers = (self.backbone, self.learning_rate, self.public_folder, self.scheme != "resampled")
         if (
             (any(for_taggers) and not entry.backbones)
@@ -123,11 +123,3 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
             if not Path(folder).is_dir():
                 named = f", or choose from: {', '.join(self.entry.backbones)}" * (folder == self.backbone)
                 raise HubbubError(f"{folder} is not a folder. Check the path{named}.")
-
-
-def require_train_extra(title: str, *modules: str) -> None:
-    if missing := [module for module in modules if find_spec(module) is None]:
-        raise HubbubError(
-            f"{title} needs libraries that are not installed ({', '.join(missing)}). "
-            'In Hubbub\'s folder and Python environment, run: pip install ".[train]"'
-        )

@@ -10,8 +10,9 @@ from torch.nn import functional
 
 from core.errors import HubbubError
 from core.models.runtime import Scores
+from core.progress import Progress
 from core.training.lab.public_sounds import TrainingSet
-from core.training.lab.recipe import Features, Progress
+from core.training.lab.recipe import Features
 from core.training.torch_setup import device
 
 BATCH = 12  # the AST authors' own, for fine-tuning

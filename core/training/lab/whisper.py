@@ -15,8 +15,9 @@ from core.audio.chunk import MODEL_RATE_HZ, Chunk
 from core.models import waveform_runner
 from core.models.card import ModelCard
 from core.models.registry import Registry
+from core.progress import Progress
 from core.training.lab.public_sounds import SCHEME_WORDS, Labelled, TrainingSet, read_public, training_set
-from core.training.lab.recipe import Features, Fitted, Progress, draft_card
+from core.training.lab.recipe import Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.tagger_training import (
     EACH_SOUND,

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 import torch
 
-from core.training.baselines.forests import acoustic_features, fit_forest, volume_features
+from core.audio.forest_features import acoustic_features, volume_features
+from core.training.baselines.forests import fit_forest
 from core.training.baselines.paper_cnn import PaperCnn, fit_paper_cnn
 
 

@@ -15,7 +15,6 @@ from core.library.jobs import State
 from core.library.labels import Queue
 from core.library.records import SpanKind
 from core.library.worker import work
-from core.training.lab import request as requests
 from core.training.lab.adaptation import QuickAdaptation
 from core.training.lab.examples import Examples
 from core.training.lab.experiment import train
@@ -158,7 +157,7 @@ def test_a_job_runs_as_its_asker_and_one_family_gives_an_untested_model(study, s
 def test_what_cannot_work_is_refused_before_it_is_queued(study, tmp_path, monkeypatch, options, problem):
     label_with_a_habit(study, [add_session(study, tmp_path, "F1", (0, 1, 2) * 2)], (0, 1, 2) * 2)
     if options.get("recipe") == "cnn":
-        monkeypatch.setattr(requests, "find_spec", lambda name: None)
+        monkeypatch.setattr("core.extras.find_spec", lambda name: None)
     with pytest.raises(HubbubError, match=problem):
         queue_training(study, Request(**{"task": "chaos", **options}))
     assert study.jobs.all(kind="train") == []

@@ -10,6 +10,7 @@ from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperModel
 import hubbub
 from core.audio.chunk import Chunk
 from core.library.library import Library
+from core.models.forest_runner import Trees
 from core.models.published.ast_network import Normalisation
 from core.training.baselines.forests import fit_forest
 from core.training.lab import ast, forest
@@ -103,7 +104,7 @@ def test_stored_trees_give_scikit_learns_probabilities_with_a_level_missing():
     rng = np.random.default_rng(0)
     features, levels = rng.normal(size=(500, 53)).astype(np.float32), rng.choice([0, 1, 3], 200)
     grown = fit_forest(features[:200], levels, 15)
-    found = forest.Trees.of(grown).probabilities(features)
+    found = Trees.of(grown).probabilities(features)
     assert found[:, [0, 1, 3]] == pytest.approx(grown.predict_proba(features), abs=1e-6)
     assert not found[:, 2].any()
 

@@ -1,10 +1,15 @@
 """Times, dates and amounts as people read them."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 
-from core.audio.info import spoken_duration
-from core.library.records import Session
+
+def spoken_duration(duration_s: float) -> str:
+    """Such as "0.1 s", "12 min" or "9 h 05 min"."""
+    if duration_s < 99.5:
+        return f"{duration_s:.2g} s"
+    hours, minutes = divmod(round(duration_s / 60), 60)
+    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
 
 
 def minutes_text(minutes: float) -> str:
@@ -20,6 +25,10 @@ def share_text(share: float) -> str:
     return f"{min(share, 0.999):.1%}" if 0 < share < 0.0995 or 0.995 <= share < 1 - 1e-6 else f"{share:.0%}"
 
 
+def dbfs_text(level_dbfs: float) -> str:
+    return f"{level_dbfs:.0f} dBFS".replace("-", "−")
+
+
 def date_text(day: date, *, year: bool = True) -> str:
     return f"{day:%a} {day.day} {day:%b}" + (f" {day.year}" if year else "")
 
@@ -30,17 +39,3 @@ def count_text(count: int, singular: str, plural: str = "") -> str:
 
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
-
-
-def local_time(session: Session, elapsed_s: float) -> datetime | None:
-    if session.start is None:
-        return None
-    return (session.start.astimezone(UTC) + timedelta(seconds=elapsed_s)).astimezone(session.family.zone)
-
-
-def clock_text(session: Session, elapsed_s: float, *, seconds: bool = True) -> str:
-    """The family's clock, or the time since the beginning when the start is unknown."""
-    if moment := local_time(session, elapsed_s + 1e-3):
-        return f"{moment:%H:%M:%S}" if seconds else f"{moment:%H:%M}"
-    minutes, second = divmod(int(elapsed_s + 1e-3), 60)
-    return f"{minutes // 60}:{minutes % 60:02}" + (f":{second:02}" if seconds else "")
