@@ -12,6 +12,7 @@ from core.library.span_table import import_spans
 from core.library.spans import Mark
 from core.library.study import Study
 from core.wording import count_text, listed, minutes_text
+from dashboard.adding.words import trained_on_lines
 from dashboard.browsing import controls
 from dashboard.components.explorer import current_view
 from dashboard.context import current_study
@@ -90,8 +91,11 @@ def _confirm_withdrawal(marks: list[Mark]) -> None:
         "**This cannot be undone.**"
     )
     if st.button("Withdraw", type="primary"):
-        current_study().spans.mark_all(marks)
-        st.rerun()
+        study = current_study()
+        study.spans.mark_all(marks)
+        parts = (part for mark in marks for part, _, _ in mark.session.locate(mark.onset_s, mark.offset_s))
+        models = study.library.registry.trained_on({part.recording.content_hash for part in parts})
+        done("\n\n".join([f"Withdrew {times}.", *trained_on_lines(models)]))
 
 
 def _mark_from_table(study: Study) -> None:

@@ -23,7 +23,7 @@ with controls:
 own = getattr(study.models, task)
 others = {
     name: model
-    for name, model in study.library.registry.installed().items()
+    for name, model in study.installed_models.items()
     if model.card.task == task and name != own.name
 }
 evaluation = evaluate(study, task)

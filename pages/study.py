@@ -1,6 +1,7 @@
 import streamlit as st
 
 from core.models.registry import MODEL_SETS
+from dashboard.adding.words import remains_lines
 from dashboard.context import current_study
 from dashboard.feedback import done, showing_problems
 from dashboard.text import plain
@@ -52,8 +53,4 @@ with st.container(width=680):
             else:
                 remains = study.removal.delete_study()
                 st.query_params.clear()
-                left = [*map(str, remains.server_files), *(f"the model {name}" for name in remains.models)]
-                done(
-                    f"Deleted the study {study.name}."
-                    + (f" These remain: {'; '.join(left)}." if left else "")
-                )
+                done("\n\n".join([f"Deleted the study {study.name}.", *remains_lines(remains)]))

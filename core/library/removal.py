@@ -117,9 +117,8 @@ class Removal:
                 server_files.append(path)
             elif location not in kept_paths:
                 remove_upload(path, folders.audio)
-        models = self.study.library.registry.installed().values()
         return Remains(
             [path for path in server_files if path.exists()],
-            [model.name for model in models if hashes & set(model.card.trained_on_audio)],
+            self.study.library.registry.trained_on(hashes),
             len({row.study_id for row in kept if row.content_hash in hashes}),
         )

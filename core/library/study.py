@@ -28,7 +28,7 @@ from core.library.results import Results
 from core.library.sessions import Sessions
 from core.library.snapshot import Snapshot
 from core.library.spans import Spans
-from core.models.card import ModelSet
+from core.models.card import Model, ModelSet
 
 if TYPE_CHECKING:
     from core.library.library import Library
@@ -80,6 +80,16 @@ class Study:
         return self.library.registry.model_set(**self.settings.model_names)
 
     @property
+    def installed_models(self) -> dict[str, Model]:
+        """One trained in another study is hidden, unless someone who runs the library chooses it here."""
+        in_use = self.settings.model_names.values()
+        return {
+            name: model
+            for name, model in self.library.registry.installed().items()
+            if model.card.study_id in (None, self.id) or name in in_use or self.user.runs_library
+        }
+
+    @property
     def cache_key(self) -> tuple[str, int, Grant, int]:
         """Key anything cached from this study by it: it changes with the user, their access and the data."""
         return str(self.library.folders.root), self.id, self.grant, self.library.database.revision
@@ -115,6 +125,8 @@ class Study:
     def use_models(self, models: ModelSet) -> None:
         """Earlier results are kept, so switching back is instant."""
         self.require(Permission.ADMINISTER)
+        if not self.installed_models.keys() >= set(models.names.values()):
+            raise AccessError("There is no such model for you in this study.")
         jobs, earlier = schema.jobs.c, self.settings.model_names
         self._update("chose models", ", ".join(models.names.values()), model_names=models.names)
         if earlier != models.names:  # or days of work for a slow model would stay ahead in the queue

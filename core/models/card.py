@@ -50,6 +50,7 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     thresholds: dict[str, float] = {}  # tags: the score from which a class counts as present
     detector: DetectorSettings | None = None  # events
     corrects_steady_noise: bool = False  # chaos: the model mistakes sleep machines for chaos
+    study_id: int | None = None  # where it was trained; it is private to that study
     trained_on_audio: tuple[str, ...] = ()  # content hashes, never to be used for its evaluation
     cpu_seconds_per_hour: float | None = None  # for the expected time before a long job
 
@@ -64,7 +65,9 @@ class Model:
         try:
             return cls(msgspec.json.decode(card_path.read_bytes(), type=ModelCard), card_path.parent)
         except msgspec.DecodeError as error:
-            raise HubbubError(f"{card_path.name} is not a model card ({error}). Import it again.") from error
+            raise HubbubError(
+                f"{card_path} is not a model card ({error}). Delete its folder, and install it again."
+            ) from error
 
     def write_card(self) -> None:
         text = msgspec.json.format(msgspec.json.encode(self.card)) + b"\n"

@@ -30,6 +30,10 @@ class Registry:
         cards = [*BUILTIN_FOLDER.glob(f"*{CARD_SUFFIX}"), *self.folder.glob(f"[!.]*/*{CARD_SUFFIX}")]
         return {model.name: model for model in map(Model.read, sorted(cards))}
 
+    def trained_on(self, content_hashes: set[str]) -> list[str]:
+        models = self.installed().values()
+        return [model.name for model in models if content_hashes & set(model.card.trained_on_audio)]
+
     def get(self, name: str, task: Task) -> Model:
         models = {known: model for known, model in self.installed().items() if model.card.task == task}
         if name not in models:

@@ -9,9 +9,9 @@ import streamlit as st
 
 from core.library.access import Permission
 from core.library.clock import StartSource, parse_stretches, time_in
-from core.library.quality import refresh_flags
 from core.library.records import Family, Session, SpanKind
 from core.library.removal import Remains
+from core.library.spans import Mark
 from core.library.study import Study
 from core.wording import count_text, spoken_duration
 from dashboard.adding.forms import ask_family, ask_start, ask_timezone
@@ -49,12 +49,7 @@ def mend_start(study: Study, session: Session) -> None:
 
 
 def mend_spans(study: Study, session: Session) -> None:
-    def change(action: Callable[[], Any]) -> None:
-        with showing_problems():
-            action()
-            refresh_flags(study, session.id)
-            done("The marked times were changed.")
-
+    changed = "The marked times were changed."
     for number, span in enumerate(study.spans.of(session)):
         with st.container(horizontal=True, vertical_alignment="center"):
             length = spoken_duration(span.offset_s - span.onset_s)
@@ -64,7 +59,7 @@ def mend_spans(study: Study, session: Session) -> None:
             if span.kind is not SpanKind.WITHDRAWN and st.button(
                 "Remove", key=f"unmark_{number}", type="tertiary"
             ):
-                change(partial(study.spans.unmark, session, span))
+                attempt(partial(study.spans.unmark, session, span), changed)
     with st.form(f"spans_{session.id}", border=False, clear_on_submit=True):
         with st.container(horizontal=True):
             naps = st.text_input("Naps", placeholder="such as 10:00-10:45, 13:00-14:30")
@@ -72,13 +67,16 @@ def mend_spans(study: Study, session: Session) -> None:
 
         def mark() -> None:
             typed = ((SpanKind.SLEEP, naps, ""), (SpanKind.EXCLUDED, off, "Off the child"))
-            for kind, stretch, note in [
-                (kind, one, note) for kind, text, note in typed for one in parse_stretches(text, session)
-            ]:
-                study.spans.mark(session, kind, *stretch, note)
+            study.spans.mark_all(
+                [
+                    Mark(session, kind, *one, note)
+                    for kind, text, note in typed
+                    for one in parse_stretches(text, session)
+                ]
+            )
 
         if st.form_submit_button("Mark these times"):
-            change(mark)
+            attempt(mark, changed)
 
 
 def mend_details(study: Study, session: Session) -> None:

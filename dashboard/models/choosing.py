@@ -17,7 +17,7 @@ from dashboard.text import plain
 def by_task(study: Study) -> dict[str, Model]:
     """The installed models by name, with the study's own first within each task."""
     in_use = study.settings.model_names.values()
-    models = sorted(study.library.registry.installed().values(), key=lambda model: model.name not in in_use)
+    models = sorted(study.installed_models.values(), key=lambda model: model.name not in in_use)
     return {model.name: model for task in TASK_TITLES for model in models if model.card.task == task}
 
 

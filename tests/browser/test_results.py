@@ -8,14 +8,17 @@ import openpyxl
 import polars as pl
 import pytest
 import soundfile
+from msgspec.structs import replace as with_fields
 from PIL import Image
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from core.analysis.export.annotations import ANNOTATIONS
 from core.analysis.export.tables import TABLES
+from core.files import private_folder
 from core.library.access import Role
 from core.library.library import Library
+from core.models.card import Model
 from tests.scores import add_scored, runs
 from tests.serving import serving
 
@@ -127,6 +130,10 @@ def test_zooming_stays_in_the_address_and_marks_sleep(tab, home):
 
 def test_withdrawing_asks_first(tab, home):
     study, session = home[0], home[0].sessions.all()[0]
+    learnt = with_fields(
+        study.models.chaos.card, name="ours", trained_on_audio=(session.recordings[0].content_hash,)
+    )
+    Model(learnt, private_folder(study.library.folders.models / "ours")).write_card()
     tab.goto(f"/day?session={session.id}")
     tab.get_by_text("Mark sleep or excluded time").click()
     tab.get_by_text("Withdrawn", exact=True).click()
@@ -136,6 +143,7 @@ def test_withdrawing_asks_first(tab, home):
     assert not study.spans.of(session)
     tab.get_by_role("button", name="Withdraw", exact=True).click()
     expect(tab.locator(".annotation", has_text="Withdrawn")).to_be_visible()
+    expect(tab.get_by_text("Model ours was trained on this audio.")).to_be_visible()
     moment = tab.request.get(f"/api/moment?session={session.id}&onset_s=100&offset_s=101").json()
     assert "clip" not in moment
     assert [segment["scores"] for segment in moment["segments"]] == [[], [], []]

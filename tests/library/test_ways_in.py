@@ -133,3 +133,11 @@ def test_server_files_are_used_in_place_and_never_changed(study, library, tmp_pa
     assert list(library.folders.root.rglob("*.wav")) == []
     study.removal.delete_sessions(session)
     assert (list(path.parent.iterdir()), (path.read_bytes(), path.stat().st_mtime_ns)) == ([path], before)
+
+
+def test_a_deleted_familys_upload_leaves_no_name_outside_the_log(study, library, tmp_path):
+    send(study, "Okafor/Ada.wav", write_recording(tmp_path / "a.wav").read_bytes())
+    study.intake.add(study.intake.from_files(study.uploads.waiting(), "007", timezone="UTC"))
+    study.removal.delete_family(study.families.get("007"))
+    for path in library.folders.audio.rglob("*"):
+        assert "Okafor" not in path.name + (path.read_text() if path.is_file() else "")

@@ -47,7 +47,7 @@ def evaluate_study(
     With `progress`, labelled sessions that lack scores are scored first.
     """
     study.require(Permission.BROWSE)
-    installed = study.library.registry.installed()
+    installed = study.installed_models
     known = [name for name, model in installed.items() if model.card.task in CLASSES]
     if unknown := [name for name in model_names if name not in known]:
         raise HubbubError(f"No chaos or tag model is named '{unknown[0]}'. Choose from: {', '.join(known)}.")

@@ -75,9 +75,10 @@ class Uploads:
             raise HubbubError(f"{name} is over the limit of {MAX_UPLOAD_BYTES // 10**9} GB. Split it.")
         partial = self._partial(upload)
         with suppress(FileNotFoundError):
-            version, _, place = partial.with_suffix(".done").read_text("utf-8").partition(" ")
-            if file_version(self.folder / place) == version:
-                if self.folder / place in self.waiting():
+            version, number = partial.with_suffix(".done").read_text("utf-8").split()
+            place = self.folder / number / _safe_path(upload.name)
+            if file_version(place) == version:
+                if place in self.waiting():
                     return upload.size_bytes
                 if is_audio_name(name):
                     raise HubbubError(f"{name} has already been added, so it was not sent again.")
@@ -163,8 +164,8 @@ class Uploads:
                 partial.unlink()
             with replacing(target) as file:
                 file.write(timing)
-        with replacing(partial.with_suffix(".done")) as file:
-            file.write(f"{file_version(target)} {target.relative_to(self.folder).as_posix()}".encode())
+        with replacing(partial.with_suffix(".done")) as file:  # no name: it may outlast a deleted family
+            file.write(f"{file_version(target)} {target.relative_to(self.folder).parts[0]}".encode())
         for path in partial.parent.glob("*.*"):
             if time.time() - path.stat().st_mtime > ABANDONED_AFTER_DAYS * 86400:
                 path.unlink()

@@ -107,7 +107,6 @@ class _Experiment:
             else fitted.scores(self.features).argmax(1)
         )
         report = Report(
-            study_id=self.examples.study.id,
             finished_at=datetime.now(UTC),
             baseline=self.baseline.name,
             results=[] if answers is None else self._by_family(answers),
@@ -198,6 +197,7 @@ def _finished_card(card: ModelCard, experiment: _Experiment, report: Report) -> 
     )
     return with_fields(
         card,
+        study_id=examples.study.id,
         training_data=labels + card.training_data,
         accuracy=tuple(_figures(report)),
         limits=(*(text for text, applies in limits.items() if applies), *card.limits),

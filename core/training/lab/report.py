@@ -56,7 +56,6 @@ class Comparison(NamedTuple):
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
-    study_id: int
     finished_at: datetime
     baseline: str  # the name of the model that it was compared with
     results: list[FamilyResult]
@@ -116,7 +115,6 @@ def trained_models(study: Study) -> list[tuple[Model, Report]]:
     found = [
         (model, msgspec.json.decode((model.folder / FILE).read_bytes(), type=Report))
         for model in study.library.registry.installed().values()
-        if (model.folder / FILE).is_file()
+        if model.card.study_id == study.id
     ]
-    own = (pair for pair in found if pair[1].study_id == study.id)
-    return sorted(own, key=lambda pair: pair[1].finished_at, reverse=True)
+    return sorted(found, key=lambda pair: pair[1].finished_at, reverse=True)

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from core.analysis.evaluation.evaluation import evaluate
+from core.analysis.evaluation.files import evaluate_study
 from core.analysis.validation import validation_status
 from core.audio.chunk import Chunk
 from core.audio.clips import read_clip
@@ -167,3 +168,18 @@ def test_quick_adaptation_and_the_volume_forest_need_no_extra():
     code = "import sys; from core.training.lab import adaptation, experiment, forest, jobs\n"
     code += "assert not {'torch', 'onnx', 'librosa', 'transformers'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, env=environment())
+
+
+def test_a_trained_model_stays_in_its_study_until_it_is_shared(study, sessions):
+    label_truly(study, sessions)
+    model = train(study, Request(task="chaos")).model
+    other = study.library.create_study("other")
+    its_admin = member(other, "ben", Role.ADMIN)
+    assert model.name in member(study, "ana", Role.RESEARCHER).installed_models
+    assert model.name not in its_admin.installed_models
+    with pytest.raises(AccessError):
+        adopt(its_admin, model)
+    with pytest.raises(HubbubError, match=r"Choose from: builtin-chaos, builtin-tags\.$"):
+        evaluate_study(its_admin, [model.name])
+    adopt(other, model)
+    assert model.name in its_admin.installed_models
