@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import TEST_DATA
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
 from core.library.labels import LabelTask
-from core.models.builtin.runner import Floats, Linear, embeddings, weight_files
+from core.models.builtin.runner import Floats, Linear, weight_files
 from core.models.card import Model
 from core.models.registry import BUILTIN_FOLDER, Registry
 from core.training.corpus import list_clips, measured_rooms
@@ -31,7 +31,7 @@ from core.training.homes.rubric import KINDS
 from core.training.homes.scene import Scene, Truth
 from core.training.homes.signals import equalised, gain
 from core.training.homes.sounds import Sound, SoundBank
-from core.training.lab.adaptation import adapt
+from core.training.lab.adaptation import Adapted, adapt, embedded_each_way
 from core.training.lab.targets import Targets, family_folds
 from core.vocabulary import LEVELS, TAGS, WINDOW_S
 
@@ -130,7 +130,9 @@ def trials(corpus: Path, development: bool) -> Iterator[Trial]:
                     stored = np.round(record(rng, scene.mix()).clip(-1, 1) * 32767) / 32768
                     chunk = Chunk.from_samples(stored, MODEL_RATE_HZ)
                     for task in truths:
-                        rows.setdefault((task, name), []).append(embeddings(getattr(models, task), chunk)[0])
+                        rows.setdefault((task, name), []).append(
+                            embedded_each_way(getattr(models, task), chunk)
+                        )
             for (task, name), embedded in rows.items():
                 all_targets = targets(truths[task], task)
                 kept = all_targets.present.any(axis=1)
@@ -146,8 +148,8 @@ def error_rates(trial: Trial) -> tuple[float, float]:
     adapted = adapt(built_in, *trial.labelled, trial.model.card.task)
     embedded, wanted = trial.unseen
     before, after = (
-        1 - float(wanted.present[np.arange(len(embedded)), linear.logits(embedded).argmax(axis=1)].mean())
-        for linear in (built_in, adapted)
+        1 - float(wanted.present[np.arange(len(embedded)), model.logits(embedded).argmax(axis=1)].mean())
+        for model in (Adapted(0, built_in), adapted)
     )
     return before, after
 

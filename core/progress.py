@@ -5,7 +5,7 @@ from collections.abc import Callable
 Progress = Callable[[float], object]
 """Takes the share that is done. It may raise, to stop the work."""
 
-StepProgress = Callable[[str, int, int | None], None]
+StepProgress = Callable[[str, int, int | None], object]
 """Takes the current step, how much of it is done, and its total where that is known."""
 
 

@@ -1,6 +1,7 @@
 """The built-in models' front end: one 64 x 64 log-mel patch per second of 16 kHz audio."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,12 +15,27 @@ BANDS = 64
 FFT_SAMPLES = 512
 HOP_SAMPLES = 245  # 64 frames fill one second without reaching into the next
 LOWEST_HZ, HIGHEST_HZ = 20, 7600
+TREBLE_BANDS = (22, BANDS - 1)
 FLOOR_DB = -110.0  # just above 16-bit dither, so that dither and digital silence look alike
 
 Patches = NDArray[np.float32]
 
 
-def log_mel_patches(samples: Samples) -> Patches:
+class Correction(NamedTuple):
+    """Makes a recorder sound like the ones that the models know."""
+
+    gain_db: float = 0
+    treble_db: float = 0  # more at the top band, and nothing below about 1 kHz
+
+    def __str__(self) -> str:
+        parts = zip(("level", "treble"), self, strict=True)
+        return " and ".join(f"{name} {change_db:+g} dB" for name, change_db in parts if change_db)
+
+
+UNCORRECTED = Correction()
+
+
+def log_mel_patches(samples: Samples, correction: Correction = UNCORRECTED) -> Patches:
     """[seconds, frames, bands] in dBFS per band. A patch depends on its own second alone.
 
     A last, partial second is completed with silence.
@@ -32,7 +48,7 @@ def log_mel_patches(samples: Samples) -> Patches:
     if rest:
         seconds[whole, :rest] -= seconds[whole, :rest].mean()
 
-    window, filters = _window_and_filters()
+    window, filters = _window_and_filters(correction)
     frames = sliding_window_view(seconds, FFT_SAMPLES, axis=1)[:, ::HOP_SAMPLES] * window
     # With the default norm, NumPy transforms float32 in double precision, which is slower.
     squares = np.fft.rfft(frames, norm="forward").view(np.float32)
@@ -43,7 +59,7 @@ def log_mel_patches(samples: Samples) -> Patches:
 
 
 @cache
-def _window_and_filters() -> tuple[Samples, NDArray[np.float32]]:
+def _window_and_filters(correction: Correction) -> tuple[Samples, NDArray[np.float32]]:
     """Triangles on the HTK mel scale, each row twice: once for a bin's real part, once for its imaginary."""
     window = np.hanning(FFT_SAMPLES + 1)[:-1]
     lowest_mel, highest_mel = np.log1p(np.array([LOWEST_HZ, HIGHEST_HZ]) / 700)
@@ -51,4 +67,7 @@ def _window_and_filters() -> tuple[Samples, NDArray[np.float32]]:
     bins_hz = np.fft.rfftfreq(FFT_SAMPLES, 1 / MODEL_RATE_HZ)
     triangles = np.stack([np.interp(bins_hz, edges_hz[i : i + 3], [0, 1, 0]) for i in range(BANDS)], axis=1)
     filters = np.repeat(triangles, 2, axis=0) * 2 / np.mean(window**2)  # the bands sum to the mean square
+    filters *= 10 ** (
+        (correction.gain_db + np.interp(range(BANDS), TREBLE_BANDS, (0, correction.treble_db))) / 10
+    )
     return window.astype(np.float32), filters.astype(np.float32)

@@ -8,6 +8,7 @@ from typing import Self
 
 import msgspec
 
+from core.audio.log_mel import UNCORRECTED, Correction
 from core.errors import HubbubError
 from core.vocabulary import Task
 
@@ -50,6 +51,7 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     thresholds: dict[str, float] = {}  # tags: the score from which a class counts as present
     detector: DetectorSettings | None = None  # events
     corrects_steady_noise: bool = False  # chaos: the model mistakes sleep machines for chaos
+    correction: Correction = UNCORRECTED  # builtin runtime: for the recorder that it was adapted to
     study_id: int | None = None  # where it was trained; it is private to that study
     trained_on_audio: tuple[str, ...] = ()  # content hashes, never to be used for its evaluation
     cpu_seconds_per_hour: float | None = None  # for the expected time before a long job
@@ -81,7 +83,14 @@ class Model:
     def cache_key(self) -> str:
         """Changes with anything that changes the stored outputs, and not with the name or the prose."""
         card = self.card
-        identity = (card.runtime, card.front_end, card.classes, sorted(card.weights.values()), card.detector)
+        identity = (
+            card.runtime,
+            card.front_end,
+            card.classes,
+            sorted(card.weights.values()),
+            card.detector,
+            card.correction,
+        )
         return f"{card.task}-{hashlib.sha256(msgspec.json.encode(identity)).hexdigest()[:16]}"
 
 

@@ -54,5 +54,5 @@ class SceneStream(IterableDataset[Batch]):
         return [remembered[index] for index in self._composer.rng.integers(len(remembered), size=count)]
 
 
-def _unchanged(batch: Batch) -> Batch:
+def _unchanged(batch: Item) -> Item:
     return batch

@@ -143,7 +143,9 @@ def main(
     baselines: Annotated[bool, typer.Option(help="Compare with Khante's classifiers instead.")] = False,
 ) -> None:
     """Train, calibrate and measure the built-in models."""
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    for name in __name__, "core":
+        logging.getLogger(name).setLevel(logging.INFO)
     torch.set_num_threads(1)  # sums on more threads round differently, which would undo the seed
     recipe = Recipe(corpus, work / f"seed-{seed}", seed)
     try:

@@ -2,7 +2,7 @@
 
 A model is three files, which its card lists in this order: the trunk, which turns each second into
 tokens; a head, which turns a window's tokens into an embedding; and the final linear layer. Models
-whose trunk or head has the same checksum share its work on a chunk.
+with the same trunk or head, and the same correction, share its work on a chunk.
 """
 
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk
-from core.audio.log_mel import log_mel_patches
+from core.audio.log_mel import Correction, log_mel_patches
 from core.models.card import Model
 from core.models.runtime import Runner, Scores, onnx_session
 from core.vocabulary import WINDOW_S, Task
@@ -76,24 +76,27 @@ def embeddings(model: Model, chunk: Chunk) -> Floats:
     """[windows, embedding]: what the final linear layer reads."""
     files, checksums = weight_files(model), model.card.weights
     trunk, head = _session(model, files.trunk), _session(model, files.head)
-    window_s = WINDOW_S[model.card.task]
+    window_s, correction = WINDOW_S[model.card.task], model.card.correction
+    same_tokens = checksums[files.trunk], correction
 
     def embed() -> Floats:
-        tokens = chunk.shared(checksums[files.trunk], lambda: _tokens(trunk, chunk))
+        tokens = chunk.shared(same_tokens, lambda: _tokens(trunk, chunk, correction))
         # Seconds past the end all point at the last row, which is silence.
         seconds = np.minimum(np.arange(chunk.window_count(window_s) * window_s), len(tokens) - 1)
         windows = tokens[seconds].reshape(-1, window_s * tokens.shape[1], tokens.shape[2])
         return head.run(None, {"tokens": windows})[0]
 
-    return chunk.shared((checksums[files.trunk], checksums[files.head]), embed)
+    return chunk.shared((same_tokens, checksums[files.head]), embed)
 
 
-def _tokens(trunk: "onnxruntime.InferenceSession", chunk: Chunk) -> Floats:
+def _tokens(trunk: "onnxruntime.InferenceSession", chunk: Chunk, correction: Correction) -> Floats:
     """[seconds + 1, tokens, width], ending with a second of silence."""
     samples, step = chunk.resampled(), BATCH_S * MODEL_RATE_HZ
     batches = [samples[start : start + step] for start in range(0, len(samples), step)]
     batches.append(np.zeros(MODEL_RATE_HZ, np.float32))
-    return np.concatenate([trunk.run(None, {"patches": log_mel_patches(batch)})[0] for batch in batches])
+    return np.concatenate(
+        [trunk.run(None, {"patches": log_mel_patches(batch, correction)})[0] for batch in batches]
+    )
 
 
 def _session(model: Model, name: str) -> "onnxruntime.InferenceSession":

@@ -71,7 +71,7 @@ def fit_paper_cnn(
     epochs: int = 100,
     classes: int = len(LEVELS),
     seed: int = 0,
-    progress: Callable[[int, float], None] = lambda epoch, accuracy: None,
+    progress: Callable[[int, float], object] = lambda epoch, accuracy: None,
 ) -> PaperCnn:
     """Keeps the epoch with the best validation accuracy. An epoch shows one random patch of each segment."""
     torch.manual_seed(seed)

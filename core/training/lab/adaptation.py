@@ -1,7 +1,8 @@
-"""Quick adaptation: the built-in model's final layer, fitted again and held close to what it knows."""
+"""Quick adaptation: correct the recorder's level and treble, then refit the built-in model's final layer."""
 
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace as with_fields
@@ -11,24 +12,66 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from core.audio.chunk import Chunk
-from core.models.builtin.runner import Linear, embeddings, probabilities, weight_files
+from core.audio.log_mel import Correction
+from core.models.builtin.runner import Floats, Linear, embeddings, probabilities, weight_files
 from core.models.card import Model, ModelCard
 from core.models.registry import Registry
 from core.progress import Progress
 from core.training.lab.recipe import Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.targets import Targets, some
-from core.vocabulary import Task
+from core.vocabulary import LEVELS, TAGS, Task
 
 # How far each part is expected to move, as the standard deviation of a normal prior.
 WEIGHT_SPREAD = 0.1
 BIAS_SPREAD = 0.3
 PRESENCE_WEIGHT = 0.2  # of each sound's own yes or no, beside the top tag
 
+CORRECTIONS = (
+    *(Correction(gain_db) for gain_db in (0, -6, -12, -18, -24, 6, 12, 18)),
+    *(Correction(*both) for both in ((0, 15), (0, -12), (12, 15), (-12, -12))),
+)
+CORRECTION_COST = 8  # how much likelier, in nats, a correction must make the labels
+QUIET_CLASS = {"chaos": LEVELS[0], "tags": TAGS.index("white_noise")}
+FEWEST_FOR_A_CORRECTION = 5  # quiet clips, and as many others
+
 Array = NDArray[np.float64]
 
 
-def adapt(known: Linear, embedded: Features, targets: Targets, task: Task) -> Linear:
+class Adapted(NamedTuple):
+    correction: int  # its index in CORRECTIONS
+    linear: Linear
+
+    def logits(self, embedded: Features) -> Floats:
+        return self.linear.logits(embedded[:, self.correction].astype(np.float32))
+
+
+def embedded_each_way(model: Model, clip: Chunk) -> Features:
+    """[corrections, embedding] of the clip's first window."""
+    corrected = (Model(with_fields(model.card, correction=one), model.folder) for one in CORRECTIONS)
+    return np.stack([embeddings(each, clip)[0] for each in corrected])
+
+
+def adapt(known: Linear, embedded: Features, targets: Targets, task: Task) -> Adapted:
+    """`embedded` has a row of `embedded_each_way` for each clip."""
+    correction = _best_correction(known, embedded, targets, task)
+    return Adapted(correction, refit(known, embedded[:, correction], targets, task))
+
+
+def _best_correction(known: Linear, embedded: Features, targets: Targets, task: Task) -> int:
+    """Without both quiet and sound among the labels, any gain that drowns out the other would look right."""
+    quiet = targets.present[:, QUIET_CLASS[task]]
+    if min(quiet.sum(), (~quiet).sum()) < FEWEST_FOR_A_CORRECTION:
+        return 0
+    costs = [
+        _top_answer_loss(Adapted(index, known).logits(embedded).astype(np.float64), targets.present)[0]
+        + CORRECTION_COST * bool(index)
+        for index in range(len(CORRECTIONS))
+    ]
+    return int(np.argmin(costs))
+
+
+def refit(known: Linear, embedded: Features, targets: Targets, task: Task) -> Linear:
     """The most probable layer, given the labels and a prior centred on `known`.
 
     A few labels move it little. A class without any label is left out of the fit, so it is not forgotten.
@@ -72,20 +115,22 @@ class QuickAdaptation:
         self.known = Linear.read(self.base.folder / self.files.linear)
 
     def features(self, clip: Chunk) -> Features:
-        return embeddings(self.base, clip)[0]
+        return embedded_each_way(self.base, clip)
 
     def fit(
         self, features: Features, targets: Targets, rng: Generator, share: float, progress: Progress
     ) -> Fitted:
         rows, base = some(len(features), rng, share), self.base.card
-        linear = adapt(self.known, features[rows], targets.take(rows), base.task)
+        adapted = adapt(self.known, features[rows], targets.take(rows), base.task)
+        correction = CORRECTIONS[adapted.correction]
 
         def write(folder: Path) -> ModelCard:
             for name in self.files.trunk, self.files.head:
                 shutil.copyfile(self.base.folder / name, folder / name)
-            linear.write(folder / self.files.linear)
+            adapted.linear.write(folder / self.files.linear)
             method = f"It is {base.name} with a refitted final layer; see that card for the rest."
+            method += f" It corrects the recorder by {correction}." * any(correction)
             card = draft_card(self.request, base.runtime, base.front_end, method, base.licence, base.citation)
-            return with_fields(card, weights=base.weights, thresholds=base.thresholds)
+            return with_fields(card, weights=base.weights, thresholds=base.thresholds, correction=correction)
 
-        return Fitted(lambda tested: probabilities(linear.logits(tested), base.task), write, len(rows))
+        return Fitted(lambda tested: probabilities(adapted.logits(tested), base.task), write, len(rows))

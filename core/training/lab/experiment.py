@@ -43,7 +43,7 @@ def train(
     study: Study, request: Request, progress: Progress = no_progress, *, job_id: int | None = None
 ) -> Trained:
     request, examples = checked(study, request, job_id)
-    read_share = 0.7 if request.recipe == "quick" else 0.15  # of the time, roughly
+    read_share = 0.9 if request.recipe == "quick" else 0.15  # of the time, roughly
     make = pkgutil.resolve_name(request.entry.code)
     recipe = make(request, study.library.registry, part_of(progress, 0, 0.05))
     experiment = _Experiment(request, examples, recipe)
