@@ -1,5 +1,6 @@
 """Streamlit with Hubbub's routes, guard and settings, from any working folder."""
 
+import threading
 import tomllib
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
@@ -12,11 +13,13 @@ from starlette.responses import PlainTextResponse, Response
 
 from core.errors import AccessError, HubbubError
 from dashboard.app import main
+from dashboard.context import served_library
 from dashboard.exposure import Exposure
 from dashboard.navigation import shipped
 from dashboard.routes import ROUTES
 from dashboard.routes.guard import Guard
 from dashboard.text import plain
+from dashboard.warm_up import warm_up
 
 
 def run_server(exposure: Exposure, on_start: Callable[[], None]) -> None:
@@ -25,6 +28,7 @@ def run_server(exposure: Exposure, on_start: Callable[[], None]) -> None:
     @asynccontextmanager
     async def lifespan(app: st.App) -> AsyncIterator[None]:
         on_start()
+        threading.Thread(target=warm_up, args=[served_library()], daemon=True).start()
         yield
 
     app = st.App(

@@ -41,18 +41,24 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, *, revise: bool = True) -> Iterator[sa.Connection]:
-        """One transaction, alone among all processes. Without `revise`, cached pages stay valid."""
+    def write(self, *, revise: bool = True, narrow: bool = False) -> Iterator[sa.Connection]:
+        """One transaction, alone among all processes. Without `revise`, cached pages stay valid.
+
+        A `narrow` one changes only jobs, and the family of a session that it stamps with THIS_REVISION.
+        """
         with self._engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             if revise:
-                connection.execute(schema.revision.update().values(number=schema.revision.c.number + 1))
+                columns = ["number"] if narrow else ["number", "last_broad"]
+                connection.execute(
+                    schema.revision.update().values(dict.fromkeys(columns, schema.revision.c.number + 1))
+                )
 
     @property
     def revision(self) -> int:
         with self.read() as connection:
-            return connection.execute(schema.revision.select()).scalar_one()
+            return connection.execute(sa.select(schema.revision.c.number)).scalar_one()
 
     def close(self) -> None:
         self._engine.dispose()

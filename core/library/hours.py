@@ -75,7 +75,11 @@ class Hours:
 
     def refresh(self, session: Session) -> None:
         """Build the session's table now, so that no page has to."""
-        self._load(self.study.sessions.get(session.id), self.study.models, self.overlaps())
+        session = self.study.sessions.get(session.id)
+        of_family = (
+            one for one in self.study.snapshot.sessions.values() if one.family.id == session.family.id
+        )
+        self._load(session, self.study.models, find_overlaps(of_family))
 
     def path(self, session: Session, models: ModelSet, overlaps: dict[int, list[Stretch]]) -> Path:
         return self.study.library.folders.derived(session.id) / _file_name(session, models, overlaps)

@@ -100,5 +100,7 @@ class Library:
             known = self._snapshots.get(study_id)
             if known is None or known.revision != self.database.revision:
                 with self.database.read() as connection:
-                    known = self._snapshots[study_id] = read_snapshot(connection, study_id, self.folders.root)
+                    known = self._snapshots[study_id] = read_snapshot(
+                        connection, study_id, self.folders.root, known
+                    )
             return known

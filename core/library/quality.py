@@ -63,9 +63,11 @@ def refresh_flags(study: "Study", session_id: int, models: ModelSet | None = Non
     daytime = (study.settings.daytime_start_hour, study.settings.daytime_end_hour)
     flags = sound_flags(session, segments, daytime)
     if tuple(flags) != session.flags:
-        with study.library.database.write() as connection:
+        with study.library.database.write(narrow=True) as connection:
             connection.execute(
-                schema.sessions.update().where(schema.sessions.c.id == session_id).values(flags=flags)
+                schema.sessions.update()
+                .where(schema.sessions.c.id == session_id)
+                .values(flags=flags, revision=schema.THIS_REVISION)
             )
 
 

@@ -64,8 +64,10 @@ def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, **options)
 
 
-revision = sa.Table("revision", metadata, _required("number", Integer))
-sa.event.listen(revision, "after_create", sa.DDL("INSERT INTO revision VALUES (0)"))
+# Since `last_broad`, only jobs have changed, and the families with a session that bears a later revision.
+revision = sa.Table("revision", metadata, _required("number", Integer), _required("last_broad", Integer))
+THIS_REVISION = sa.select(revision.c.number + 1).scalar_subquery()  # within a write
+sa.event.listen(revision, "after_create", sa.DDL("INSERT INTO revision VALUES (0, 0)"))
 
 studies = _table(
     "studies",
@@ -110,6 +112,7 @@ sessions = _table(
     _required("flags", JSON, default=list),  # what the uploader should look at
     _refers_to("added_by", "users"),
     _required("added_at", UtcTime, default=now),
+    _required("revision", Integer, default=0, index=True),
 )
 
 parts = _table(

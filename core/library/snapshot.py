@@ -24,41 +24,51 @@ class Snapshot:
     sessions: dict[int, Session]  # by family, then start
 
 
-def read_snapshot(connection: sa.Connection, study_id: int, root: Path) -> Snapshot:
+def read_snapshot(
+    connection: sa.Connection, study_id: int, root: Path, known: Snapshot | None = None
+) -> Snapshot:
+    """After narrow changes, such as a session being added or scored, only those are read beyond `known`."""
     study = connection.execute(schema.studies.select().where(schema.studies.c.id == study_id)).first()
     if study is None:
         raise HubbubError("This study has been removed. Choose another.")
-    in_study = schema.families.c.study_id == study_id
-    families = {
-        row.id: Family(row.id, row.name, row.timezone, row.attributes)
-        for row in connection.execute(schema.families.select().where(in_study).order_by("name"))
-    }
-    recordings = _recordings(connection, study_id, root)
-    parts = defaultdict(list)
-    query = (
-        schema.parts.select()
-        .select_from(schema.parts.join(schema.sessions).join(schema.families))
-        .where(in_study)
+    revision = connection.execute(schema.revision.select()).one()
+    which_families = schema.families.c.study_id == study_id
+    families: dict[int, Family] = {}
+    sessions: dict[int, Session] = {}
+    if known and known.revision >= revision.last_broad:
+        families, sessions = dict(known.families), dict(known.sessions)
+        changed = sa.select(schema.sessions.c.family_id).where(schema.sessions.c.revision > known.revision)
+        which_families &= schema.families.c.id.in_(changed)
+
+    for row in connection.execute(schema.families.select().where(which_families)):
+        families[row.id] = Family(row.id, row.name, row.timezone, row.attributes)
+    theirs = schema.sessions.c.family_id.in_(sa.select(schema.families.c.id).where(which_families))
+    their_parts = schema.parts.select().join(schema.sessions).where(theirs)
+    recordings, parts = (
+        _recordings(connection, their_parts.with_only_columns(schema.parts.c.recording_id), root),
+        defaultdict(list),
     )
-    for row in connection.execute(query.order_by(schema.parts.c.position)):
+    for row in connection.execute(their_parts.order_by(schema.parts.c.position)):
         parts[row.session_id].append(row)
-    sessions = [
-        _session(row, families[row.family_id], parts[row.id], recordings)
-        for row in connection.execute(schema.sessions.select().join(schema.families).where(in_study))
-    ]
-    sessions.sort(key=lambda one: (one.family.name, one.start is None, one.start or 0, one.id))
+    for row in connection.execute(schema.sessions.select().where(theirs)):
+        sessions[row.id] = _session(row, families[row.family_id], parts[row.id], recordings)
+
+    in_order = sorted(
+        sessions.values(), key=lambda one: (one.family.name, one.start is None, one.start or 0, one.id)
+    )
     return Snapshot(
-        connection.execute(schema.revision.select()).scalar_one(),
+        revision.number,
         Settings(**{field.name: getattr(study, field.name) for field in fields(Settings)}),
-        families,
-        {session.id: session for session in sessions},
+        {family.id: family for family in sorted(families.values(), key=lambda family: family.name)},
+        {session.id: session for session in in_order},
     )
 
 
-def _recordings(connection: sa.Connection, study_id: int, root: Path) -> dict[int, Recording]:
-    in_study = schema.recordings.c.study_id == study_id
+def _recordings(connection: sa.Connection, ids: sa.Select[int], root: Path) -> dict[int, Recording]:
     marked, withdrawn = defaultdict(list), Withdrawals(connection)
-    for row in connection.execute(schema.spans.select().join(schema.recordings).where(in_study)):
+    for row in connection.execute(
+        schema.spans.select().where(schema.spans.c.recording_id.in_(ids)).order_by("id")
+    ):
         marked[row.recording_id].append(Span(row.id, SpanKind(row.kind), row.onset_s, row.offset_s, row.note))
 
     def recording(row: Row) -> Recording:
@@ -69,7 +79,10 @@ def _recordings(connection: sa.Connection, study_id: int, root: Path) -> dict[in
             row.id, row.content_hash, row.name, location, in_library, row.duration_s, tuple(row.notes), spans
         )
 
-    return {row.id: recording(row) for row in connection.execute(schema.recordings.select().where(in_study))}
+    return {
+        row.id: recording(row)
+        for row in connection.execute(schema.recordings.select().where(schema.recordings.c.id.in_(ids)))
+    }
 
 
 def _session(row: Row, family: Family, part_rows: list[Row], recordings: dict[int, Recording]) -> Session:

@@ -106,9 +106,11 @@ class Study:
             self.sessions.current(sessions)
 
     @contextmanager
-    def write(self, action: str, subject: str, *, revise: bool = True) -> Iterator[sa.Connection]:
+    def write(
+        self, action: str, subject: str, *, revise: bool = True, narrow: bool = False
+    ) -> Iterator[sa.Connection]:
         """A change and its log entry, in one transaction. Check access first."""
-        with self.library.database.write(revise=revise) as connection:
+        with self.library.database.write(revise=revise, narrow=narrow) as connection:
             yield connection
             record(connection, self.user, self.id, action, subject)
 

@@ -259,7 +259,7 @@ class _Worker:
     def _update(self, job_id: int, **values: Any) -> bool:
         """False if the job has been cancelled or deleted. Pages are refreshed only when it ends."""
         running = schema.jobs.update().where(_columns.id == job_id, _columns.state == State.RUNNING)
-        with self.library.database.write(revise="finished_at" in values) as connection:
+        with self.library.database.write(revise="finished_at" in values, narrow=True) as connection:
             return bool(connection.execute(running.values(values)).rowcount)
 
     def _study(self, row: sa.Row[Any]) -> Study:

@@ -122,7 +122,7 @@ def _insert(study: "Study", plan: Plan, rows: dict[int, dict[str, Any]], job_id:
     session, models = plan.session, study.models
     parts = [part for part in session.parts if part.recording.id in rows]
     name = session.name if plan.request.name or 0 in rows else Path(parts[0].recording.name).stem
-    with study.write("added session", f"{session.family.name}: {name}") as connection:
+    with study.write("added session", f"{session.family.name}: {name}", narrow=True) as connection:
         values = {
             "family_id": _family_id(connection, study, plan),
             "name": name,
@@ -131,7 +131,9 @@ def _insert(study: "Study", plan: Plan, rows: dict[int, dict[str, Any]], job_id:
             "notes": session.notes,
             "added_by": session.added_by,
         }
-        session_id = connection.execute(schema.sessions.insert(), values).lastrowid
+        session_id = connection.execute(
+            schema.sessions.insert().values(revision=schema.THIS_REVISION), values
+        ).lastrowid
         try:
             ids = {
                 index: connection.execute(schema.recordings.insert(), row).lastrowid

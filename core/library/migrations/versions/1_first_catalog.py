@@ -16,7 +16,8 @@ CREATE TABLE activity (
 );
 CREATE INDEX ix_activity_study_id ON activity (study_id);
 CREATE TABLE revision (
-    number INTEGER NOT NULL
+    number INTEGER NOT NULL,
+    last_broad INTEGER NOT NULL
 );
 CREATE TABLE studies (
     id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
@@ -122,11 +123,13 @@ CREATE TABLE sessions (
     flags JSON NOT NULL,
     added_by INTEGER,
     added_at DATETIME NOT NULL,
+    revision INTEGER NOT NULL,
     FOREIGN KEY(family_id) REFERENCES families (id) ON DELETE CASCADE,
     FOREIGN KEY(added_by) REFERENCES users (id) ON DELETE SET NULL
 );
 CREATE INDEX ix_sessions_added_by ON sessions (added_by);
 CREATE INDEX ix_sessions_family_id ON sessions (family_id);
+CREATE INDEX ix_sessions_revision ON sessions (revision);
 CREATE TABLE spans (
     id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
     recording_id INTEGER NOT NULL,
@@ -173,7 +176,7 @@ CREATE TABLE parts (
 );
 CREATE INDEX ix_parts_recording_id ON parts (recording_id);
 CREATE INDEX ix_parts_session_id ON parts (session_id);
-INSERT INTO revision VALUES (0)
+INSERT INTO revision VALUES (0, 0)
 """
 
 

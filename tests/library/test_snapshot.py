@@ -1,0 +1,55 @@
+from datetime import datetime, timedelta
+
+import numpy as np
+import soundfile
+
+from core.library.library import Library
+from core.library.records import SpanKind
+from core.library.worker import work
+
+
+def add(study, path, family, rng, **details):
+    """Flat or clipped, so that scoring flags it."""
+    samples = np.zeros(16_000 + rng.integers(8000)) if rng.random() < 0.5 else rng.choice([-1.0, 1.0], 16_000)
+    soundfile.write(path, samples, 16_000)
+    start = datetime(2026, 3, 2) + timedelta(minutes=int(rng.integers(9999)))
+    study.intake.add(study.intake.from_files([path], family, start=start, timezone="UTC", **details))
+
+
+def in_order(snapshot):
+    return snapshot.settings, list(snapshot.families.items()), list(snapshot.sessions.items())
+
+
+def test_a_snapshot_that_is_kept_up_equals_one_read_afresh(study, tmp_path):
+    """The changes come from another Library object, as they do from the worker's process."""
+    rng, root = np.random.default_rng(0), study.library.folders.root
+    other = Library(root).study(study.name)
+    for step in range(40):
+        sessions, action = (
+            other.sessions.all(),
+            rng.choice(["add", "add", "add", "work", "mark", "move", "delete"]),
+        )
+        family = rng.choice(["b", "a", "é", "C"])
+        if action == "add" or not sessions:
+            add(other, tmp_path / f"{step}.wav", family, rng, family_attributes={f"fact {step}": "x"})
+        elif action == "work":
+            work(other.library)
+        elif action == "mark":
+            other.spans.mark(sessions[-1], SpanKind.WITHDRAWN, 0, 0.5)
+        elif action == "move":
+            other.mending.move(sessions[0], family)
+        else:
+            other.removal.delete_sessions(sessions[0])
+        if rng.random() < 0.7:
+            assert in_order(study.snapshot) == in_order(Library(root).study(study.name).snapshot), step
+    assert any(session.flags for session in study.sessions.all())
+
+
+def test_adding_and_scoring_leave_other_families_unread(study, tmp_path):
+    rng = np.random.default_rng(0)
+    add(study, tmp_path / "a.wav", "a", rng)
+    work(study.library)
+    first = study.sessions.all()[0]
+    add(study, tmp_path / "b.wav", "b", rng)
+    work(study.library)
+    assert study.sessions.all()[0] is first
