@@ -8,13 +8,17 @@ import numpy as np
 import polars as pl
 import soundfile
 
+from core.audio.chunk import GRID_S
 from core.library import schema
+from core.library.answers import store_answers
+from core.library.labels import CLASSES, Label, Queue
 from core.library.library import Library
 from core.library.study import Study
-from core.vocabulary import SEGMENT_S, TAGS
+from core.vocabulary import SEGMENT_S, TAGS, WINDOW_S
 from tests.scores import insert_session, write_scores
 
 HOURS, RATE_HZ, KINDS_OF_DAY = 16, 16_000, 16
+LABELS_EACH = 15  # for each family and task
 FIRST_START = datetime(2026, 3, 16, 7, 12, 21)  # the days that follow have no clock change
 NAPS_S = ((9_000.0, 13_500.0), (26_000.0, 30_000.0), (48_000.0, HOURS * 3600.0))
 
@@ -60,7 +64,30 @@ def build_cohort(folder: Path, families: int, sessions_each: int) -> Study:
         ]
         connection.execute(schema.spans.insert(), naps)
     _tally(study, kinds)
+    _label(study, rng)
     return study
+
+
+def _label(study: Study, rng: np.random.Generator) -> None:
+    """Random clips of each family's first session, with random answers."""
+    labels = []
+    for family in study.families.all():
+        session = study.sessions.all(family)[0]
+        store_answers(study.library, session, study.models)
+        for task, classes in CLASSES.items():
+            for onset_s in rng.choice(range(0, HOURS * 3600, GRID_S), LABELS_EACH, replace=False).tolist():
+                place = onset_s, onset_s + WINDOW_S[task]
+                labels.append(
+                    Label(
+                        session.recordings[0].id,
+                        task,
+                        str(rng.choice(classes)),
+                        *place,
+                        "at random",
+                        Queue.RANDOM,
+                    )
+                )
+    study.labels.add(labels, "benchmark")
 
 
 def _tally(study: Study, kinds: dict[int, int]) -> None:

@@ -64,7 +64,7 @@ def main(families: int = 200) -> None:
                 idle = tour(page, rows, ROUNDS)
                 with scoring(study, Path(folder)):
                     busy = tour(page, rows, ROUNDS - 1)
-                reload_s = timed(page, page.reload, before="")
+                reload_s = statistics.median(timed(page, page.reload, before="") for _ in range(ROUNDS))
             print(f"\n{'Seconds: median (worst)':28}{'warm':>14}{'while scoring':>16}")
             for name, times in idle.items():
                 cells = (f"{statistics.median(one):.2f} ({max(one):.2f})" for one in (times, busy[name]))

@@ -27,6 +27,11 @@ def score(folder: Path, audio: Path, *, cached: bool = False) -> Run:
     return run(*HUBBUB, "score", audio, "--out", folder / "out", "--library", folder / "library")
 
 
+def settled_score(folder: Path, audio: Path) -> Run:
+    """The quicker of two, since the first competes with the system writing the new file to disk."""
+    return min((score(folder, audio) for _ in range(2)), key=lambda one: one.seconds)
+
+
 def bare_decode_seconds(path: Path) -> float:
     started = time.perf_counter()
     if path.suffix == ".mp3":
@@ -53,10 +58,10 @@ def speed(folder: Path) -> None:
 
 
 def formats(folder: Path) -> None:
-    reference_s = score(folder, write_audio(folder / "a.wav", HOURS * 60, 16_000)).seconds
+    reference_s = settled_score(folder, write_audio(folder / "a.wav", HOURS * 60, 16_000)).seconds
     for suffix, rate_hz, channels in FORMATS:
         audio = write_audio(folder / f"a.{suffix}", HOURS * 60, rate_hz, channels)
-        decode_s, ours = bare_decode_seconds(audio), score(folder, audio)
+        ours, decode_s = settled_score(folder, audio), bare_decode_seconds(audio)
         allowed_s = 1.5 * reference_s + decode_s
         print(
             f"{suffix}, {rate_hz} Hz, {channels} ch: {ours.seconds:.1f} s and {ours.peak_mb:.0f} MB; "
