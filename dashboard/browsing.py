@@ -113,9 +113,19 @@ def stop_empty(study: Study, message: str) -> None:
     st.stop()
 
 
+def warn_of_unscored(selection: Selection) -> None:
+    if selection.unscored:
+        sessions = count_text(len(selection.sessions), "session")
+        st.warning(
+            f"Not scored yet, and so left out: {len(selection.unscored):,} of {sessions}.",
+            icon=":material/hourglass_top:",
+        )
+
+
 def stop_unless_counted(study: Study, selection: Selection) -> None:
     if selection.hours.is_empty():
         stop_empty(study, "There are no scored recordings here yet.")
+    warn_of_unscored(selection)
     if not selection.counted.select(LEVEL_SECONDS).to_numpy().any():
         advice = " Choose **All** hours to see what there is." * (
             selection.scope != Scope(omit=selection.scope.omit)

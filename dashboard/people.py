@@ -6,6 +6,7 @@ from core.library.access import Grant, Role
 from core.library.accounts import MIN_PASSWORD_LENGTH
 from core.library.study import Study
 from dashboard.feedback import done, showing_problems
+from dashboard.sidebar import own_link
 from dashboard.text import plain
 
 ROLE_HINTS = {
@@ -28,7 +29,7 @@ def add_person(study: Study) -> None:
         st.caption("They need an account first, from whoever runs this library.")
     if first:
         role, families = Role.ADMIN, list[str]()
-        may_listen = st.checkbox("May listen to the recordings")
+        may_listen = st.checkbox("May listen to the recordings", help="Needed to hear or label clips.")
     else:
         role, may_listen, families = _access_fields(study, "new", None)
     if st.button("Create my account" if first else "Add person", type="primary"):
@@ -40,6 +41,10 @@ def add_person(study: Study) -> None:
             study.library.study(study.name, actor).members.set(
                 name, role, may_listen=may_listen, families=families
             )
+            if first:  # the owner's link has just stopped working
+                st.success("Your account is ready. From now on, everyone signs in.")
+                st.html(own_link("/sign-in", "Sign in"))
+                st.stop()
             done(f"Added {name}.")
 
 

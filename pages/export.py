@@ -29,6 +29,7 @@ selection = browsing.select(
 )
 if selection.hours.is_empty():
     browsing.stop_empty(study, "Nothing is scored yet, so there is nothing to export.")
+browsing.warn_of_unscored(selection)
 
 left, right = st.columns([3, 2], gap="large")
 with left.container(gap="xxsmall"):

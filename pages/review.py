@@ -78,8 +78,9 @@ evaluation = evaluate(study, task)
 labelled = evaluation.windows.filter(turn=0)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown(
-        f"**{len(labelled):,}** clips are labelled, **{labelled['unfiltered'].sum():,}** of them random or "
-        f"continuous. Validation needs {ENOUGH_LABELS} of those; 300 from several families are better."
+        f"Your labels are saved as you go. At the last update there were **{len(labelled):,}**, "
+        f"**{labelled['unfiltered'].sum():,}** of them random or continuous. "
+        f"Validation needs {ENOUGH_LABELS} of those; 300 from several families are better."
     )
     st.button("Update figures", icon=":material/refresh:", type="tertiary")
 left, right = st.columns(2, gap="large")

@@ -23,7 +23,12 @@ with row:
     scope = browsing.choose_scope(study)
 selection = browsing.select(study, study.sessions.all(family), scope)
 if selection.hours.is_empty():
-    browsing.stop_empty(study, "This family has no scored recordings yet.")
+    browsing.stop_empty(
+        study,
+        "This family has no scored recordings yet."
+        if not selection.sessions
+        else "This family's recordings are not scored yet. This page will show them once they are.",
+    )
 
 
 def title(day: Day) -> str:
@@ -62,9 +67,7 @@ if summary.total["counted_min"]:
     if summary.changes:
         with right if summary.sources else left:
             st.subheader("High chaos beside earlier days", anchor=False)
-            show_chart(
-                earlier_days(summary.changes[0]), key="earlier", alt="High chaos now and on earlier days"
-            )
+            show_chart(earlier_days(summary), key="earlier", alt="High chaos now and on earlier days")
             st.caption(plain(summary.matching_note))
 if summary.notes:
     st.subheader("Notes", anchor=False)

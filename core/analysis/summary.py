@@ -168,6 +168,11 @@ class Summary:
         return f"{len(self.dates)} days, {date_text(self.dates[0])} to {date_text(self.dates[-1])}"
 
     @property
+    def short_period(self) -> str:
+        """For its place on an axis of earlier days."""
+        return date_text(self.dates[0], year=False)[4:] if len(self.dates) == 1 else "These days"
+
+    @property
     def _window(self) -> str:
         return self.scope.between if self.dates else ""
 
@@ -286,6 +291,10 @@ class Summary:
             ("overlap_min", "was recorded twice, and counts once"),
         ):
             notes += [f"{minutes_text(self.total[column])} {words}."] * bool(self.total[column])
+        if self.dates and (undated := sum(one.start is None for one in self.selection.sessions)):
+            notes.append(
+                f"This family also has {count_text(undated, 'recording')} with no start time, on no day."
+            )
         return notes
 
     @property

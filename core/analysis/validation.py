@@ -17,6 +17,7 @@ CROSS_VALIDATED = "Weighted F1, unfiltered labels of unseen families"
 
 Its method begins with the number of labels.
 """
+POOR_BELOW_F1 = 0.5  # wrong more often than right, roughly
 _NAMES: dict[LabelTask, str] = {"chaos": "chaos", "tags": "sounds"}
 
 
@@ -42,9 +43,17 @@ def _figure(study: "Study", task: LabelTask) -> str | None:
     judged = judge(study, task, getattr(study.models, task), windows)
     if len(rows := judged.subset("unfiltered")) >= ENOUGH_LABELS:
         weighted_f1 = metrics(family_confusions(rows, task)[1].sum(0))["weighted_f1"]
-        return f"{weighted_f1:.2f} (n = {len(rows):,}{', familiar families' * bool(judged.known_families)})"
+        remarks = {"familiar families": judged.known_families, "some not scored yet": judged.unscored}
+        return _text(
+            float(weighted_f1), f"{len(rows):,}", *(text for text, applies in remarks.items() if applies)
+        )
     if judged.trained_on >= ENOUGH_LABELS:
         for figure in judged.model.card.accuracy:
             if figure.name == CROSS_VALIDATED:
-                return f"{figure.value:.2f} (n = {figure.method.split()[0]}, cross-validated)"
+                return _text(figure.value, figure.method.split()[0], "cross-validated")
     return None
+
+
+def _text(weighted_f1: float, labels: str, *remarks: str) -> str:
+    verdict = ["poor: do not rely on it"] * (weighted_f1 < POOR_BELOW_F1)
+    return f"{weighted_f1:.2f} ({', '.join([f'n = {labels}', *remarks, *verdict])})"

@@ -75,6 +75,7 @@ def read_recording_list(
 ) -> RecordingList:
     """Columns named like "family income" describe the family."""
     table = read_table(path, _REQUIRED, _OPTIONAL, content=content, date_order=date_order)
+    table.order_advice = ', or say which comes first (under "07/03/2026 means", or with --dates)'
     if not table.rows:
         raise HubbubError(f"{table.name} has headings but no rows. List one recording in each row.")
     listed = RecordingList()

@@ -92,6 +92,10 @@ def parse_moment(text: str, order: DateOrder | None = None) -> datetime | date |
     raise ValueError("is not a whole date. Write it like 2026-03-07 09:00")
 
 
+class EitherOrderError(ValueError):
+    """A date that could be day first or month first."""
+
+
 class _NamedZoneError(ValueError):
     pass
 
@@ -116,7 +120,7 @@ def _iso_date(found: re.Match[str], order: DateOrder | None) -> str:
     year += 2000 if year < 100 else 0
     if order is None and first != second and max(first, second) <= 12 and min(first, second):
         one, other = date(year, second, first), date(year, first, second)
-        raise ValueError(
+        raise EitherOrderError(
             f"could be {one.day} {one:%B} or {other.day} {other:%B}. Write dates year first, like {one}"
         )
     day, month = (second, first) if order == "month-first" else (first, second)

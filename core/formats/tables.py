@@ -40,6 +40,7 @@ class Table:
     other_columns: dict[str, int]  # the rest, under their own headings
     rows: list["Row"] = field(default_factory=list)
     date_order: DateOrder | None = None
+    order_advice: str = ""  # how else the user can settle an ambiguous date
     usual_decimal_mark: str | None = None  # of a file with this separator
     _proofs: dict[Callable[[str], Any], set[Any]] = field(default_factory=dict)
 
@@ -95,7 +96,8 @@ class Row:
         try:
             return None if text.casefold() in _NO_VALUE else parse(text)
         except ValueError as error:
-            raise self.error(f'{column} "{text[:80]}" {error}.') from None
+            advice = self.table.order_advice * isinstance(error, spellings.EitherOrderError)
+            raise self.error(f'{column} "{text[:80]}" {error}{advice}.') from None
 
     def _decimal_mark(self, text: str) -> str | None:
         marks = self.table.proven(spellings.decimal_mark_of)

@@ -57,25 +57,28 @@ class Mending:
                 connection, session, name=clean_name(name, "session"), notes=notes, attributes=attributes
             )
 
-    def move(self, session: Session, family_name: str) -> None:
-        """A family that is new is created, in the same time zone."""
+    def move(self, session: Session, family_name: str, *, create: bool = False) -> Family:
+        """With `create`, a family that is new is created, in the same time zone."""
         session, families = self.study.sessions.mendable(session), self.study.families
         family_name = clean_name(family_name, "family")
+        if not (create or families.find(family_name)):
+            raise HubbubError(f"There is no family '{family_name}'. Check its id, or create it with --new.")
         family = families.find(family_name) or families.create(family_name, session.family.timezone)
         with self.study.write("moved session", f"{session.title}, to {family.name}") as connection:
             _update_session(connection, session, family_id=family.id)
             _keep_wall_clock(connection, session, family.zone)
         refresh_flags(self.study, session.id)
+        return family
 
-    def join(self, session: Session, following: Session) -> None:
-        """Makes one session of two. If the second has no start, it follows straight on."""
-        first, second = self.study.sessions.mendable(session), self.study.sessions.mendable(following)
+    def join(self, session: Session, other: Session) -> Session:
+        """Makes one session of two, the earlier first. One without a start follows straight on."""
+        first, second = self.study.sessions.mendable(session), self.study.sessions.mendable(other)
         if first.id == second.id or first.family.id != second.family.id:
             raise HubbubError(
                 "Only two different sessions of one family can be joined. Move one of them first."
             )
-        if second.start and not first.start:
-            raise HubbubError(f"'{first.name}' has no start. Give it one first.")
+        if second.start and (not first.start or second.start < first.start):
+            first, second = second, first
         later_s = (
             (second.start - first.start).total_seconds() if first.start and second.start else first.elapsed_s
         )
@@ -85,11 +88,12 @@ class Mending:
         parts = (*first.parts, *(replace(part, elapsed_s=part.elapsed_s + later_s) for part in second.parts))
         with self.study.write("joined sessions", f"{first.title} and {second.name}") as connection:
             _store_clock(connection, replace(first, parts=parts), first.start_source)
-            notes = "\n".join(filter(None, (first.notes, second.notes)))
+            notes = "\n".join(dict.fromkeys(filter(None, (first.notes, second.notes))))
             _update_session(connection, first, notes=notes, attributes=second.attributes | first.attributes)
             connection.execute(schema.sessions.delete().where(schema.sessions.c.id == second.id))
         shutil.rmtree(self.study.library.folders.derived(second.id), ignore_errors=True)
         self.study.jobs.queue_scoring([first], self.study.models)
+        return self.study.sessions.get(first.id)
 
     def edit_family(
         self,

@@ -37,6 +37,8 @@ def flags_by_session(study: "Study", sessions: Iterable[Session]) -> dict[int, l
         ]
         if session.recorded_s < minimum_s:
             found.append(f"Very short: only {spoken_duration(session.recorded_s)} was recorded.")
+        if session.starts_in_the_future:
+            found.append("Starts in the future. Check the date.")
         flags[session.id] = [*found, *session.flags]
     families = defaultdict(list)
     for session in study.sessions.all():

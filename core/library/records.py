@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -118,6 +118,11 @@ class Session:
     @property
     def local_start(self) -> datetime | None:
         return self.start and self.start.astimezone(self.family.zone)
+
+    @property
+    def starts_in_the_future(self) -> bool:
+        """By more than a wrong time zone could explain."""
+        return self.start is not None and self.start > datetime.now(UTC) + timedelta(1)
 
     @property
     def recorded_s(self) -> float:

@@ -101,7 +101,9 @@ class Study:
         """Also refuses a session that this user may not see, or that is another study's."""
         self._check_grant(self.library.database.revision)
         if not self.can(permission):
-            raise AccessError(f"You may not {permission.value}. Ask an admin of the study.")
+            is_admin = self.can(Permission.ADMINISTER)
+            advice = "Allow it on the People page" if is_admin else "Ask an admin of the study"
+            raise AccessError(f"You may not {permission.value}. {advice}.")
         if sessions:
             self.sessions.current(sessions)
 

@@ -11,6 +11,7 @@ from core.analysis.evaluation.measures import ENOUGH_PER_PERIOD
 from core.analysis.evaluation.metrics import METRIC_NAMES, confusion
 from core.analysis.evaluation.references import REFERENCES
 from core.analysis.evaluation.words import basis, pooled_row
+from core.analysis.validation import CROSS_VALIDATED
 from core.library.access import Permission
 from core.library.clock import clock_text
 from core.library.labels import CLASSES
@@ -28,20 +29,32 @@ _NOTE = pl.when("too_few_labels").then(pl.lit("Too few labels")).otherwise(pl.li
 def show_headline(evaluation: Evaluation, subset: str) -> None:
     with st.container(horizontal=True):
         for judged in evaluation.judged:
-            row = pooled_row(evaluation, judged, subset)
+            f1, about = _headline(evaluation, judged, subset)
             with st.container(border=True, gap="xsmall", width=380):
                 st.metric(
                     f"Weighted F1 of {plain(judged.model.name)}",
-                    f"{row['weighted_f1']:.2f}" if row else "–",
+                    "–" if f1 is None else f"{f1:.2f}",
                     help="How well the model matches the labels, from 0 to 1. Common classes count for more.",
                 )
-                st.caption(f"{basis(row)}." if row else "No labels of this kind that it can be judged on.")
+                st.caption(about)
+
+
+def _headline(evaluation: Evaluation, judged: Judged, subset: str) -> tuple[float | None, str]:
+    if row := pooled_row(evaluation, judged, subset):
+        return row["weighted_f1"], f"{basis(row)}."
+    for figure in judged.model.card.accuracy if judged.trained_on and subset == "unfiltered" else ():
+        if figure.name == CROSS_VALIDATED:
+            return figure.value, f"From its training: {figure.method}. Training has each family's figure."
+    return None, "No labels of this kind that it can be judged on."
 
 
 def show_families(evaluation: Evaluation, subset: str) -> None:
     table = evaluation.metrics.filter(subset=subset).sort(
         pl.col("family") != POOLED, "family", maintain_order=True
     )
+    if table.is_empty():
+        st.caption("There are no labels here that a model can be judged on.")
+        return
     table = table.with_columns(pl.col("family").replace(POOLED, "All families"), note=_NOTE)
     several = {"model": "Model"} if len(evaluation.judged) > 1 else {}
     figures = (

@@ -4,8 +4,10 @@ import polars as pl
 import streamlit as st
 
 from core.analysis.evaluation.evaluation import POOLED
+from core.analysis.evaluation.judging import with_model
 from core.library.access import Permission
 from core.library.jobs import UNFINISHED, State
+from core.library.model_store import time_to_score_s
 from core.library.study import Study
 from core.models.card import Model
 from core.training.lab.jobs import KIND, adopt
@@ -16,6 +18,7 @@ from dashboard.accuracy.widgets import show_table
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study
 from dashboard.feedback import done
+from dashboard.models.words import scoring_outlook
 from dashboard.text import plain
 
 
@@ -59,20 +62,26 @@ def show_result(study: Study, model: Model, report: Report) -> None:
             st.markdown(
                 f"**{plain(model.name)}**{badge} · {about}  \n{plain(report.verdict())}", width="stretch"
             )
-            may_adopt = study.can(Permission.ADMINISTER)
-            effect = "Every session is scored again. Switching back, on Models, is instant."
-            if not in_use and st.button(
-                "Use this model",
-                key=f"adopt_{model.name}",
-                disabled=not may_adopt,
-                help=effect if may_adopt else "An admin of the study can do this.",
-            ):
-                adopt(study, model)
-                done(f"This study now uses {model.name}. Its sessions are being scored again.")
+            if not in_use:
+                _offer_adoption(study, model)
         details = st.expander("Details", key=f"details_{model.name}", on_change="rerun")
         if details.open:
             with details:
                 _show_details(study, model, report)
+
+
+def _offer_adoption(study: Study, model: Model) -> None:
+    may_adopt = study.can(Permission.ADMINISTER)
+    hint = None if may_adopt else "An admin of the study can do this."
+    asking = st.popover(
+        "Use this model", key=f"adopting_{model.name}", disabled=not may_adopt, help=hint, on_change="rerun"
+    )
+    if asking.open:
+        seconds = time_to_score_s(study.library, study.sessions.all(), with_model(study.models, model))
+        asking.write(f"{scoring_outlook(seconds)} Switching back, on Models, is instant.")
+        if asking.button("Use it for this study", key=f"adopt_{model.name}", type="primary"):
+            adopt(study, model)
+            done(f"This study now uses {model.name}. {scoring_outlook(seconds)}")
 
 
 def _show_details(study: Study, model: Model, report: Report) -> None:

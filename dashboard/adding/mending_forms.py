@@ -31,6 +31,8 @@ def attempt(change: Callable[[], Any], message: str, forget: tuple[str, ...] = (
             st.query_params.pop(parameter, None)
         if isinstance(result, Family):
             st.query_params["family"] = result.name
+        if isinstance(result, Session):
+            st.query_params["session"] = str(result.id)
         done("\n\n".join([message, *(remains_lines(result) if isinstance(result, Remains) else [])]))
 
 
@@ -93,8 +95,13 @@ def mend_details(study: Study, session: Session) -> None:
 def move_or_join(study: Study, session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         family = ask_family(study, "Move to family", f"move_{session.id}")
-        if st.button("Move", disabled=not family) and family:
-            attempt(lambda: study.mending.move(session, family), f"Moved to family {family}.")
+        is_new = bool(family) and not study.families.find(str(family).strip())
+        if st.button("Create the family, and move" if is_new else "Move", disabled=not family) and family:
+            attempt(lambda: study.mending.move(session, family, create=is_new), f"Moved to family {family}.")
+    if is_new:
+        st.warning(
+            f"There is no family {plain(family)} yet. If it is in the list under another id, choose that."
+        )
     others = {
         f"{one.id}. {session_line(one)}": one
         for one in study.sessions.all(session.family)
@@ -102,7 +109,7 @@ def move_or_join(study: Study, session: Session) -> None:
     }
     if others:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            chosen = st.selectbox("Join with the session that continues it", others, index=None)
+            chosen = st.selectbox("Join with another part of the same day", others, index=None)
             if st.button("Join", disabled=not chosen) and chosen:
                 attempt(lambda: study.mending.join(session, others[chosen]), "The sessions were joined.")
 

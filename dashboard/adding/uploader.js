@@ -5,7 +5,7 @@ const SAMPLE_BYTES = 1 << 16;
 const LONGEST_RETRY_MS = 15000;
 
 // On the window, so that uploads go on while the user looks at other pages.
-const shared = (window.hubbubUploads ??= { entries: [], sending: false, skipped: 0, view: null });
+const shared = (window.hubbubUploads ??= { entries: [], sending: false, skipped: [], view: null });
 
 class Refusal extends Error {}
 
@@ -85,7 +85,7 @@ function choose(files, { url, suffixes, clutter }) {
   const isWanted = ({ name, inFolder }) =>
     !name.split("/").some(isClutter) && (!inFolder || suffixes.some((end) => name.toLowerCase().endsWith(end)));
   const wanted = files.filter(isWanted);
-  shared.skipped = files.length - wanted.length;
+  shared.skipped = files.filter((file) => !isWanted(file) && !file.name.split("/").some(isClutter)).map(({ name }) => name);
   shared.entries = shared.entries.filter((entry) => !entry.problem);
   for (const { file, name } of wanted) {
     shared.entries.push({ file, name, url, sent: 0, stopper: new AbortController() });
@@ -144,7 +144,9 @@ function draw() {
   }
   root.querySelector(".more").textContent = [
     queued.length > 4 ? `${queued.length - 4} more to send.` : "",
-    shared.skipped ? `Files that are not recordings were left out (${shared.skipped}).` : "",
+    shared.skipped.length
+      ? `Not recordings, so left out: ${shared.skipped.slice(0, 5).join(", ")}${shared.skipped.length > 5 ? " and more" : ""}.`
+      : "",
   ].join(" ");
 }
 

@@ -58,12 +58,18 @@ def set_start(
 
 
 @sessions.command()
-def move(number: Number, family: str, library: LibraryOption = None, study: StudyOption = "main") -> None:
-    """Move a session to another family, which is created in the same time zone if it is new."""
+def move(
+    number: Number,
+    family: str,
+    new: Annotated[bool, typer.Option("--new", help="Create the family, in the same time zone.")] = False,
+    library: LibraryOption = None,
+    study: StudyOption = "main",
+) -> None:
+    """Move a session to another family."""
     from dashboard.adding.words import session_line
 
     opened = open_study(library, study)
-    opened.mending.move(opened.sessions.get(number), family)
+    opened.mending.move(opened.sessions.get(number), family, create=new)
     say(session_line(opened.sessions.get(number)))
 
 
@@ -73,8 +79,7 @@ def join(first: int, second: int, library: LibraryOption = None, study: StudyOpt
     from dashboard.adding.words import session_line
 
     opened = open_study(library, study)
-    opened.mending.join(opened.sessions.get(first), opened.sessions.get(second))
-    say(session_line(opened.sessions.get(first)))
+    say(session_line(opened.mending.join(opened.sessions.get(first), opened.sessions.get(second))))
 
 
 @sessions.command()

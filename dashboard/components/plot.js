@@ -27,7 +27,7 @@ function template(node) {
 
 function widthOf(node, layout) {
   const narrowest = layout.meta?.narrowest ?? 0
-  node.style.overflowX = node.clientWidth < narrowest ? "auto" : ""
+  node.classList.toggle("hb-scrolls", node.clientWidth < narrowest)
   return Math.max(node.clientWidth, narrowest) || undefined
 }
 

@@ -1,6 +1,5 @@
 """The charts of a daily summary."""
 
-from core.analysis.change import Change
 from core.analysis.measures import LEVEL_MINUTES
 from core.analysis.summary import Summary
 from core.vocabulary import LEVEL_NAMES, SOURCE_NAMES
@@ -70,8 +69,9 @@ def source_bars(summary: Summary) -> Figure:
     }
 
 
-def earlier_days(change: Change) -> Figure:
-    days = [date_text(day, year=False)[4:] for day in change.earlier] + ["<b>Now</b>"]
+def earlier_days(summary: Summary) -> Figure:
+    change = summary.changes[0]
+    days = [date_text(day, year=False)[4:] for day in change.earlier] + [f"<b>{summary.short_period}</b>"]
     shares = [*change.earlier.values(), change.now]
     dots = {
         "type": "scatter",

@@ -23,7 +23,8 @@ def time_for_a_day(model: Model) -> str:
 def scoring_outlook(seconds: float) -> str:
     if not seconds:
         return "Nothing needs to be scored again."
-    return f"Scoring will take about {spoken_duration(max(1, round(seconds)))} on this machine."
+    duration = spoken_duration(max(1, round(seconds)))
+    return f"Scoring will take about {duration} on this machine. A session shows no results until its turn."
 
 
 def card_sections(model: Model) -> dict[str, list[str]]:

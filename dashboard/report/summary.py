@@ -131,7 +131,7 @@ def _earlier_days(sheet: Sheet, summary: Summary, y: float) -> float:
     change, height, left = summary.changes[0], 22, MIDDLE + 9
     base = _heading(sheet, MIDDLE, y, "High chaos beside earlier days") + height + 1
     days = [(date_text(day, year=False)[4:], share) for day, share in change.earlier.items()] + [
-        ("Now", change.now)
+        (summary.short_period, change.now)
     ]
     low, high = change.usual_range or (0, 0)
     top, step = max(high, 0.01, *(share for _, share in days)), (RIGHT - left) / len(days)

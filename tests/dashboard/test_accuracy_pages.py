@@ -36,8 +36,12 @@ def test_train_adopt_and_evaluate(study, tmp_path):
     app.run()
     assert "too few labels to tell" in text(app)
     assert app.dataframe[0].value["family"].tolist() == ["All families", "F1", "F2"]
-    click(app, "Use this model")
+    app.session_state["adopting_main-chaos-quick-1"] = True
+    assert "A session shows no results until its turn." in text(app.run())
+    app.session_state["adopting_main-chaos-quick-1"] = True
+    click(app, "Use it for this study")
     assert study.models.chaos.name == "main-chaos-quick-1"
+    work(study.library, kinds=["score"])
 
     third = add_session(study, tmp_path, "F3", seed=2)
     label_truly(study, [third])

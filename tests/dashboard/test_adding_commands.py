@@ -61,7 +61,7 @@ def test_mending_from_the_command_line(hubbub, study, tmp_path):
         "work --retry",
         "sessions set-start 2 2026-03-07T09:00",
         "sessions join 2 3",
-        "sessions move 1 008",
+        "sessions move 1 008 --new",
         "families edit 7 --rename 007 --timezone Europe/Paris",
         "families delete 008 --yes",
         "folders allow moved",

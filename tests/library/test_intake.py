@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 import soundfile
 
+from core.errors import HubbubError
 from core.library.clock import parse_start
+from core.library.quality import flags_by_session
 from core.library.records import SpanKind
 from core.library.worker import work
 from tests.recordings import stamp_like_audiomoth, write_audio, write_its, write_recording
@@ -318,3 +320,57 @@ def test_childproject_offsets_and_its_files(study, tmp_path):
     lena, offset = study.intake.add(study.intake.from_childproject(tmp_path, timezone=CHICAGO)).sessions
     assert layout(offset) == [("b.wav", 0, 7, 0), ("a.wav", 0, 7, 60)]
     assert (lena.start_source, f"{lena.local_start:%d %T}", lena.family.name) == ("its", "07 09:10:00", "NA")
+
+
+@pytest.mark.parametrize("family", ["007", "012"])
+def test_a_stray_copy_does_not_take_the_typed_start(study, stick, family):
+    old, new = stick("day1.wav", "unlisted.wav")
+    add(study, [old], start=NINE - timedelta(5))
+    batch = study.intake.from_files(
+        [shutil.copy(old, old.with_name("day1 copy.wav")), new], family, start=NINE, timezone=CHICAGO
+    )
+    (plan,), (session,) = study.intake.preview(batch).plans, study.intake.add(batch).sessions
+    for shown in plan.session, session:
+        assert (shown.name, f"{shown.local_start:%T}") == ("unlisted", "09:00:00")
+        assert layout(shown) == [("unlisted.wav", 0, 12, 0)]
+
+
+@pytest.mark.parametrize(
+    ("stem", "second_start", "sessions"),
+    [
+        ("day_part", "", 1),
+        ("rec", "2026-03-07 09:00", 1),
+        ("rec", "", 2),
+        ("day_part", "2026-03-09 09:00", 2),
+    ],
+)
+def test_a_spreadsheet_joins_what_is_plainly_one_split_day(study, stick, stem, second_start, sessions):
+    first, second = stick(f"{stem}1.wav", f"{stem}2.wav")
+    sheet = first.with_name("list.csv")
+    sheet.write_text(
+        f"file,family,start\n{second.name},007,{second_start}\n{first.name},007,2026-03-07 09:00"
+    )
+    added = study.intake.add(study.intake.from_spreadsheet(sheet, timezone=CHICAGO))
+    assert (len(added.sessions), added.problems) == (sessions, [])
+    if sessions == 1:
+        assert layout(added.sessions[0]) == [(first.name, 0, 12, 0), (second.name, 0, 12, 12)]
+        assert f"{added.sessions[0].local_start:%T}" == "09:00:00"
+
+
+def test_an_ambiguous_date_names_the_choice_that_settles_it(study, stick):
+    sheet = stick("a.wav")[0].with_name("list.csv")
+    sheet.write_text("file,family,start\na.wav,007,07/03/2026 09:00")
+    assert "--dates" in study.intake.from_spreadsheet(sheet).problems[0]
+
+
+def test_slips_in_mending_are_refused_or_flagged(study, stick):
+    (undated,), (dated,) = (
+        add(study, [path], start=start, notes="split").sessions
+        for path, start in zip(stick("b.wav", "a.wav"), (None, NINE), strict=True)
+    )
+    with pytest.raises(HubbubError, match="no family '7'"):
+        study.mending.move(dated, "7")
+    joined = study.mending.join(undated, dated)
+    assert (layout(joined), joined.notes) == ([("a.wav", 0, 12, 0), ("b.wav", 0, 12, 12)], "split")
+    study.mending.set_start(joined, datetime(2099, 3, 7, 9))
+    assert "Starts in the future. Check the date." in flags_by_session(study, study.sessions.all())[joined.id]

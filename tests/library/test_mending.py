@@ -61,16 +61,19 @@ def test_a_new_zone_keeps_typed_times_on_the_wall_and_its_times_in_utc(study, fa
     )
     other = study.families.create("008", "America/Denver")
     for session in (lena, typed):
-        study.mending.move(session, "008")
+        study.mending.move(session, "008", create=True)
     assert (clock(study, lena), clock(study, typed)[0]) == (("08:00", "its", [0, 600]), "11:00")
     with pytest.raises(HubbubError, match="already a family 'NA'"):
         study.mending.edit_family(other, name="NA")
 
 
 def test_joining_keeps_the_gap(study, library, lena, typed):
+    start = typed.local_start
+    study.mending.set_start(typed, lena.local_start)
     with pytest.raises(HubbubError, match="starts before"):
-        study.mending.join(typed, lena)
-    study.mending.join(lena, typed)
+        study.mending.join(lena, typed)
+    study.mending.set_start(typed, start)
+    study.mending.join(typed, lena)
     work(library)
     assert clock(study, lena) == ("09:00", "its", [0, 600, 7200])
     assert (len(study.sessions.all()), study.results.timeline(lena).segments.height) == (1, 6)

@@ -37,7 +37,7 @@ def test_a_snapshot_that_is_kept_up_equals_one_read_afresh(study, tmp_path):
         elif action == "mark":
             other.spans.mark(sessions[-1], SpanKind.WITHDRAWN, 0, 0.5)
         elif action == "move":
-            other.mending.move(sessions[0], family)
+            other.mending.move(sessions[0], family, create=True)
         else:
             other.removal.delete_sessions(sessions[0])
         if rng.random() < 0.7:

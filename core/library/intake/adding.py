@@ -18,7 +18,7 @@ from core.formats.spellings import DateOrder
 from core.library import schema
 from core.library.access import OWNER, Permission
 from core.library.clock import StartSource, zone_named
-from core.library.intake.duplicates import likely_copies, whereabouts
+from core.library.intake.duplicates import likely_copies, whereabouts, without_strays
 from core.library.intake.grouping import group_files
 from core.library.intake.listing import group_rows
 from core.library.intake.pairing import Pairing
@@ -55,6 +55,8 @@ class Intake:
         **details: Any,
     ) -> Batch:
         """One family's files or folders. `details` are fields of SessionRequest, such as `timezone`."""
+        if timezone := details.get("timezone"):
+            zone_named(timezone)
         named = [Path(path).expanduser().absolute() for path in paths]
         named_its, folders = list(filter(is_its, named)), list(filter(os.path.isdir, named))
         for path in named_its + folders:
@@ -100,14 +102,7 @@ class Intake:
         preview = Preview([], list(batch.problems))
         for request in batch.requests:
             try:
-                plan = plan_session(self.study, self._checked(request))
-                plan.remarks.extend(
-                    f"{info.path.name} seems to be here already, in {whereabouts(self.study, session)}. "
-                    "If so, it will be skipped."
-                    for info in plan.infos
-                    for session, _ in likely_copies(self.study, info)[:1]
-                )
-                preview.plans.append(plan)
+                preview.plans.append(self._previewed(self._checked(request)))
             except HubbubError as error:
                 preview.problems.append(_about(request, error))
         return preview
@@ -142,6 +137,20 @@ class Intake:
         added = Added()
         register(self.study, self._checked(replace(request, files=files)), added, progress, job_id)
         return added
+
+    def _previewed(self, request: SessionRequest) -> Plan:
+        plan = plan_session(self.study, request)
+        held = {
+            info.path: session for info in plan.infos for session, _ in likely_copies(self.study, info)[:1]
+        }
+        if held:  # only reading them whole will tell, so the request keeps every file
+            plan = replace(plan_session(self.study, without_strays(request, set(held))), request=request)
+        plan.remarks.extend(
+            f"{path.name} seems to be here already, in {whereabouts(self.study, session)}. "
+            "If so, it will be skipped."
+            for path, session in held.items()
+        )
+        return plan
 
     def _from_list(self, listed: RecordingList, source: StartSource, folder: Path, timezone: str) -> Batch:
         self._check(folder)

@@ -1,6 +1,8 @@
 """Recognises audio that a study already has, also under another name, tag or lossless format."""
 
+from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +14,9 @@ from core.audio.probe import AudioInfo, probe
 from core.audio.sound_print import sound_print
 from core.errors import HubbubError
 from core.library import schema
+from core.library.clock import StartSource
+from core.library.intake.grouping import is_next_number
+from core.library.intake.request import SessionRequest
 from core.library.records import Recording, Session
 
 if TYPE_CHECKING:
@@ -45,6 +50,24 @@ def find_copy(study: "Study", info: AudioInfo, content_hash: str) -> tuple[Sessi
     same_bytes = holders(study, schema.recordings.c.content_hash == content_hash)
     same_sound = (held for held in likely_copies(study, info) if _sounds_the_same(info, held[1]))
     return same_bytes[0] if same_bytes else next(same_sound, None)
+
+
+def without_strays(request: SessionRequest, held: set[Path]) -> SessionRequest:
+    """A file that the study `held` already takes no time, unless it is plainly a part of this session.
+
+    Otherwise a stray copy would take the start that was typed, and push the new audio later.
+    """
+    files = request.files
+    if request.given_by is not StartSource.PERSON or any(file.its for file in files):
+        return request
+    kept = [
+        file
+        for file, following in zip_longest(files, files[1:])
+        if file.path not in held or (following and is_next_number(file.path, following.path))
+    ]
+    if not kept:
+        return request
+    return replace(request, files=(replace(kept[0], start=files[0].start), *kept[1:]))
 
 
 def whereabouts(study: "Study", session: Session) -> str:

@@ -19,7 +19,7 @@ from core.library.intake.request import AudioFile, Batch, SessionRequest
 _LONGEST_PAUSE_S = 3600  # as in LENA's software
 _LONGEST_WEARING_S = 26 * 3600
 _FULL_FILE_BYTES = (2 * 10**9, 2**31, 4 * 10**9, 2**32)
-_SAYS_PART = re.compile(r"(?i)(?<![a-z])(part|pt|split|segment|chunk)[ _.-]?\d+\W*$")
+SAYS_PART = re.compile(r"(?i)(?<![a-z])(part|pt|split|segment|chunk)[ _.-]?\d+\W*$")
 _SAYS_SEPARATE = re.compile(r"(?i)(day|visit|session|week|month|wave|family|child)[ _.-]?\d+\W*$")
 
 
@@ -125,9 +125,7 @@ def _continues(group: list[_File], file: _File) -> bool:
     last_s, last_bytes = _duration_s([last]), last.path.stat().st_size
     is_round = last_s > 60 and min(last_s % 900, -last_s % 900) <= 1 and _duration_s([file]) <= last_s + 1
     is_full = any(0.98 < last_bytes / limit <= 1.001 for limit in _FULL_FILE_BYTES)
-    return bool(
-        _SAYS_PART.search(file.path.stem) or (is_round and last_s <= 4 * 3600) or is_full or own_stamp
-    )
+    return bool(SAYS_PART.search(file.path.stem) or (is_round and last_s <= 4 * 3600) or is_full or own_stamp)
 
 
 def is_next_number(before: Path, after: Path) -> bool:

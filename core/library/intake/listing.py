@@ -15,6 +15,7 @@ from core.errors import HubbubError
 from core.formats.its import ItsTiming, read_its
 from core.formats.recording_list import ListedRecording, RecordingList
 from core.library.clock import zone_named
+from core.library.intake.grouping import SAYS_PART, is_next_number
 from core.library.intake.pairing import Check, Pairing
 from core.library.intake.request import AudioFile, Batch, SessionRequest
 
@@ -33,6 +34,7 @@ def group_rows(
         of_family[row.family].append(row)
         if (row.family, row.session) not in listed.broken_sessions:
             sessions[row.family, row.session or row.origin].append(row)
+    _join_split(sessions)
     pairing = Pairing(check)
     by_name = cache(lambda: _by_name(available()))
     for (family, _), rows in sessions.items():
@@ -66,6 +68,21 @@ def group_rows(
         )
         batch.requests.append(request)
     return batch
+
+
+def _join_split(sessions: dict[tuple[str, str], list[ListedRecording]]) -> None:
+    """Rows that name no session still make one when they are plainly the parts of a split day."""
+    lone = [key for key, rows in sessions.items() if not rows[0].session]
+    lone.sort(key=lambda key: (key[0], natural_key(sessions[key][0].file)))
+    parts: list[ListedRecording] = []
+    for key in lone:
+        (row,) = sessions[key]
+        says_part = bool(SAYS_PART.search(row.file.stem))
+        is_next = parts and parts[0].family == row.family and is_next_number(parts[-1].file, row.file)
+        if is_next and (row.start == parts[0].start if row.start else says_part):
+            parts += sessions.pop(key)
+        else:
+            parts = sessions[key]
 
 
 def _in_order(files: list[AudioFile]) -> tuple[AudioFile, ...]:

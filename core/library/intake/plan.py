@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 import tzlocal
@@ -75,7 +75,7 @@ def plan_session(study: "Study", request: SessionRequest) -> Plan:
         remarks.append(
             f"{name} starts when its .its file says, not at your start. If that is wrong, override the .its."
         )
-    if placement.start and placement.start > datetime.now(UTC) + timedelta(1):
+    if session.starts_in_the_future:
         remarks.append(f"{name} starts in the future. Check the date.")
     stretches = [
         (kind, *stretch)

@@ -12,7 +12,7 @@ from core.audio.sound_print import sound_print
 from core.checksum import sha256_of
 from core.errors import HubbubError
 from core.library import schema
-from core.library.intake.duplicates import find_copy, whereabouts
+from core.library.intake.duplicates import find_copy, whereabouts, without_strays
 from core.library.intake.grouping import is_next_number
 from core.library.intake.plan import Plan, plan_session
 from core.library.intake.request import SessionRequest
@@ -55,15 +55,16 @@ def register(
             files.append(file)
     plan = plan_session(study, replace(request, files=tuple(files)))
 
-    rows = {}
+    rows, held = {}, set()
     for recording, info, known in zip(plan.session.recordings, plan.infos, identities, strict=True):
         if known is None:
             continue
         content_hash, row = known[0], {"content_hash": known[0], "file_version": known[1]}
         if copy := find_copy(study, info, content_hash):
             surplus += _note_copy(study, plan, recording, *copy, content_hash, added)
+            held.add(info.path)
             continue
-        rows[recording.id] = row | {
+        rows[info.path] = row | {
             "study_id": study.id,
             "name": recording.name,
             "path": study.library.folders.stored_path(recording.path),
@@ -72,7 +73,9 @@ def register(
             "sound_print": sound_print(info),
         }
     if rows:
-        added.sessions.append(study.sessions.get(_insert(study, plan, rows, job_id)))
+        plan = plan_session(study, without_strays(plan.request, held)) if held else plan
+        by_index = {index: rows[info.path] for index, info in enumerate(plan.infos) if info.path in rows}
+        added.sessions.append(study.sessions.get(_insert(study, plan, by_index, job_id)))
         added.notes += plan.remarks if job_id is None else []  # a queued one was previewed
     study.uploads.discard_unused(surplus)
 

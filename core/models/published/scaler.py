@@ -66,7 +66,7 @@ def _open_pickle(path: Path) -> Iterator[tuple[IO[bytes], int]]:
 class _Source:
     """A file that refuses to hand over more than a fixed amount in all, but can skip any amount."""
 
-    def __init__(self, file: IO[bytes], report: Callable[[], None]) -> None:
+    def __init__(self, file: IO[bytes], report: Callable[[], object]) -> None:
         self._file, self._report, self._allowance = file, report, MAX_TOTAL_KEPT_BYTES
 
     def read(self, size: int) -> bytes:
