@@ -22,6 +22,7 @@ Day = date | int
 """A date, or the id of a session whose start is unknown."""
 
 MAIN_SOURCE_SHARE = 0.15
+LEAST_HIGH_MIN = 1  # less is a handful of segments, too few to have main sounds
 NO_NORMS = (
     "There are no norms or cut-offs for household chaos, and this is not a diagnosis. "
     "The figures are a model's estimates from sound alone."
@@ -233,7 +234,7 @@ class Summary:
             main = [
                 _lower(SOURCE_NAMES[sound])
                 for sound, _, share in self.sources[:3]
-                if share >= MAIN_SOURCE_SHARE
+                if share >= MAIN_SOURCE_SHARE and total["chaos_high_min"] >= LEAST_HIGH_MIN
             ]
             high += f". The main sounds during high chaos: {listed(main)}." if main else "."
         covered = (

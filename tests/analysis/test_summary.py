@@ -36,6 +36,13 @@ def test_a_day_in_words(study):
     assert "crying is left out" in Summary.of(study, session.family, scope=Scope(omit=Omit.CRYING)).caveat
 
 
+def test_a_few_seconds_of_high_chaos_have_no_main_sounds(study):
+    session = add_scored(study, runs((1, 240), (3, 0.5)), sounds={"tv": [(14_400, 14_430)]})
+    high = Summary.of(study, session.family).sentences[2]
+    assert high.startswith("Chaos was high")
+    assert "main sounds" not in high
+
+
 @pytest.mark.parametrize(
     ("high_minutes", "words"),
     [
