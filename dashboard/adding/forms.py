@@ -40,13 +40,7 @@ def ask_about_one_family(study: Study, choice: Choice, key: str) -> Recipe | Non
         )
         typed_start = ask_start(key)
     st.caption("Leave the start empty if an .its file or the recorder's clock gives it, or if nobody knows.")
-    details: dict[str, Any] = {}
-    named = next(((path, start) for path in choice.files if (start := start_in_name(path))), None)
-    if named:
-        example = f"{plain(printable(named[0].name))} began on {named[1]:%d %B %Y at %H:%M}"
-        details["trusts_file_names"] = st.checkbox(
-            f"The file names give the start: {example}", key=f"{key}_names"
-        )
+    details: dict[str, Any] = {"trusts_file_names": _ask_about_file_names(choice, key)}
     if typed_start and (choice.its_files or any(map(its_files_in, {path.parent for path in choice.files}))):
         label = "The LENA's clock was wrong: use my start instead of the .its file's, and keep its pauses"
         details["overrides_its"] = st.checkbox(label, key=f"{key}_override")
@@ -72,7 +66,7 @@ def ask_about_one_family(study: Study, choice: Choice, key: str) -> Recipe | Non
     start = typed_start() if typed_start else None
     return partial(
         Intake.from_files,
-        paths=choice.files + choice.its_files,
+        paths=(*choice.files, *choice.its_files),
         family=family,
         start=start,
         timezone=timezone,
@@ -92,6 +86,7 @@ def ask_for_spreadsheet(study: Study, choice: Choice, key: str) -> Recipe | None
     with st.container(horizontal=True):
         timezone = ask_timezone(study, "Where new families live", key)
         order = st.selectbox("07/03/2026 means", _DATE_ORDERS, width=180, key=f"{key}_order")
+    trusts_file_names = _ask_about_file_names(choice, key)
     if sheet is None:
         return None
     return partial(
@@ -101,12 +96,21 @@ def ask_for_spreadsheet(study: Study, choice: Choice, key: str) -> Recipe | None
         content=sheet.getvalue(),
         date_order=_DATE_ORDERS[order],
         timezone=timezone or "",
+        trusts_file_names=trusts_file_names,
     )
 
 
 def ask_about_childproject(study: Study, choice: Choice, key: str) -> Recipe | None:
     timezone = ask_timezone(study, "Where the families live", key)
     return partial(Intake.from_childproject, folder=choice.folder, timezone=timezone) if timezone else None
+
+
+def _ask_about_file_names(choice: Choice, key: str) -> bool:
+    for path in choice.files:
+        if start := start_in_name(path):
+            example = f"{plain(printable(path.name))} began on {start:%d %B %Y at %H:%M}"
+            return st.checkbox(f"The file names give the start: {example}", key=f"{key}_names")
+    return False
 
 
 def ask_family(study: Study, label: str, key: str) -> str | None:

@@ -2,31 +2,33 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 import streamlit as st
 
 from core.library.intake.adding import Intake, Preview
+from core.library.intake.plan import Plan
 from core.library.names import printable
 from core.library.study import Study
 from core.wording import count_text
 from dashboard.adding.forms import Recipe
-from dashboard.adding.words import session_row
+from dashboard.adding.sources import Choice
+from dashboard.adding.words import files_text, session_row
 from dashboard.text import plain
 
 _MOST_LINES = 200
 
 
-def confirm_and_queue(study: Study, recipe: Recipe, files: object) -> bool:
-    """True once the sessions are in the queue. The preview is kept until `recipe` or `files` change."""
+def confirm_and_queue(study: Study, recipe: Recipe, choice: Choice) -> bool:
+    """True once the sessions are in the queue. The preview is kept until `recipe` or `choice` change."""
     intake = Intake(study, confined=True)
-    inputs = (study.id, study.user, study.families.all(), recipe.func, recipe.keywords, files)
+    inputs = (study.id, study.user, study.families.all(), recipe.func, recipe.keywords, choice)
     if st.session_state.get("preview", [None])[0] != inputs:
         with st.spinner("Reading the files…"):
             st.session_state["preview"] = (inputs, intake.preview(recipe(intake)))
     preview: Preview = st.session_state["preview"][1]
     if preview.plans:
-        rows = [session_row(plan.session) for plan in preview.plans]
-        rows = [row | plan.request.attributes | row for row, plan in zip(rows, preview.plans, strict=True)]
+        rows = [_row(plan, choice) for plan in preview.plans]
         columns = {name: None for row in rows for name in row}
         st.dataframe(
             {name: [row.get(name, "") for row in rows] for name in columns},
@@ -48,8 +50,8 @@ def confirm_and_queue(study: Study, recipe: Recipe, files: object) -> bool:
         )
     if notes:
         st.info(bullets(notes))
-    if preview.problems:
-        st.error("**These will be left out**\n\n" + bullets(hide_upload_folders(study, preview.problems)))
+    if left_out := hide_upload_folders(study, preview.problems) + _unlisted(preview, choice):
+        st.error("**These will be left out**\n\n" + bullets(left_out))
     if not st.button(
         f"Add {count_text(len(preview.plans), 'session')}", type="primary", disabled=not preview.plans
     ):
@@ -57,6 +59,26 @@ def confirm_and_queue(study: Study, recipe: Recipe, files: object) -> bool:
     intake.queue(preview.plans)
     del st.session_state["preview"]
     return True
+
+
+def _row(plan: Plan, choice: Choice) -> dict[str, str]:
+    """Files are shown with their folders, since every family's may be called day1.wav."""
+    paths = [Path(recording.location) for recording in plan.session.recordings]
+    row = session_row(plan.session) | {
+        "Files": files_text([choice.files.get(one, one.name) for one in paths])
+    }
+    return row | plan.request.attributes | row
+
+
+def _unlisted(preview: Preview, choice: Choice) -> list[str]:
+    """Chosen files that are neither in a session nor named in a problem."""
+    planned = {file.path for plan in preview.plans for file in plan.request.files}
+    problems = "\n".join(preview.problems)
+    return [
+        f"{name} is in none of the sessions above."
+        for path, name in choice.files.items()
+        if planned and path not in planned and path.name not in problems
+    ]
 
 
 def bullets(lines: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ _UPLOADER = {
 @dataclass(frozen=True)
 class Choice:
     folder: Path
-    files: tuple[Path, ...]
+    files: dict[Path, str]  # each with the name that its user knows
     its_files: tuple[Path, ...] = ()  # those beside the audio are found anyway
     is_childproject: bool = False
 
@@ -52,7 +52,7 @@ def choose_uploads(study: Study) -> Choice | None:
             icon=":material/delete:",
             help="Removes these uploads from the server. The files on your computer are not touched.",
             on_click=study.uploads.discard_waiting,
-            args=[chosen if len(chosen) < len(audio) else list(waiting.values())],
+            args=[list(chosen if len(chosen) < len(audio) else waiting.values())],
         )
     its_files = tuple(filter(is_its, waiting.values())) if len(chosen) == len(audio) else ()
     return Choice(study.uploads.folder, chosen, its_files) if chosen else None
@@ -64,7 +64,7 @@ def choose_server_files(study: Study, key: str) -> Choice | None:
         return None
     if is_childproject(folder):
         st.success("This is a ChildProject data set. Its tables give the children and the starts.")
-        return Choice(folder, (), is_childproject=True)
+        return Choice(folder, {}, is_childproject=True)
     with st.spinner("Looking for recordings…"):
         files = {
             printable(path.relative_to(folder).as_posix()): path
@@ -152,9 +152,9 @@ def show_allowed_folders(study: Study) -> None:
                 st.rerun()
 
 
-def _choose_some(label: str, files: dict[str, Path]) -> tuple[Path, ...]:
+def _choose_some(label: str, files: dict[str, Path]) -> dict[Path, str]:
     everything = ", ".join(files) if len(files) <= 3 else f"All {len(files):,}"
     chosen = st.multiselect(
         label, files, placeholder=everything + (" (click to choose only some)" if len(files) > 1 else "")
     )
-    return tuple(files[name] for name in chosen or files)
+    return {files[name]: name for name in chosen or files}

@@ -16,7 +16,6 @@ def start_text(session: Session) -> str:
 
 
 def session_row(session: Session) -> dict[str, str]:
-    names = [recording.name for recording in session.recordings]
     paused_s = session.elapsed_s - session.recorded_s
     return {
         "Family": session.family.name,
@@ -25,8 +24,12 @@ def session_row(session: Session) -> dict[str, str]:
         "Start from": SOURCE_WORDS[session.start_source] if session.start else "",
         "Recorded": spoken_duration(session.recorded_s)
         + (f", paused {spoken_duration(paused_s)}" if paused_s >= 1 else ""),
-        "Files": ", ".join(names) if len(names) <= 3 else f"{len(names)} files, {names[0]} to {names[-1]}",
+        "Files": files_text([recording.name for recording in session.recordings]),
     }
+
+
+def files_text(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= 3 else f"{len(names)} files, {names[0]} to {names[-1]}"
 
 
 def session_line(session: Session) -> str:

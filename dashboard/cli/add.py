@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 TimezoneOption = Annotated[
     str, typer.Option(metavar="ZONE", help="Of a new family, such as America/Chicago.", show_default=False)
 ]
+NamesOption = Annotated[bool, typer.Option("--start-from-names", help="Trust dates and times in file names.")]
 PreviewOption = Annotated[bool, typer.Option("--preview", help="Show what would be added, and add nothing.")]
 
 
@@ -32,9 +33,7 @@ def add(
         bool | None,
         typer.Option("--join/--separate", help="One session, or one a file. Default: join what looks split."),
     ] = None,
-    start_from_names: Annotated[
-        bool, typer.Option("--start-from-names", help="Trust dates and times in file names.")
-    ] = False,
+    start_from_names: NamesOption = False,
     override_its: Annotated[
         bool, typer.Option("--override-its", help="Shift a LENA session to --start, keeping its pauses.")
     ] = False,
@@ -81,6 +80,7 @@ def add_study(
     dates: Annotated[
         Literal["day-first", "month-first"] | None, typer.Option(help="How to read 07/03/2026.")
     ] = None,
+    start_from_names: NamesOption = False,
     yes: Annotated[bool, typer.Option("--yes", help="Add without asking.")] = False,
     preview: PreviewOption = False,
     library: LibraryOption = None,
@@ -91,7 +91,9 @@ def add_study(
     if source.is_dir():
         batch = opened.intake.from_childproject(source, timezone=timezone)
     else:
-        batch = opened.intake.from_spreadsheet(source, audio, date_order=dates, timezone=timezone)
+        batch = opened.intake.from_spreadsheet(
+            source, audio, date_order=dates, timezone=timezone, trusts_file_names=start_from_names
+        )
     if preview or not yes:
         problems = _show_preview(opened, batch)
         if preview or not batch.requests:

@@ -52,6 +52,14 @@ def test_a_study_is_added_only_after_its_preview(hubbub, study, tmp_path):
     assert study.sessions.all()[0].attributes == {"visit": "1"}
 
 
+def test_a_list_without_starts_can_take_them_from_the_names(hubbub, tmp_path):
+    write_recording(tmp_path / "20260307_090000.wav")
+    (tmp_path / "list.csv").write_text("file,family\n20260307_090000.wav,007\n")
+    command = "add-study list.csv --timezone UTC --preview"
+    assert "start unknown" in hubbub(command).output
+    assert "starts Sat 2026-03-07 09:00:00" in hubbub(f"{command} --start-from-names").output
+
+
 def test_mending_from_the_command_line(hubbub, study, tmp_path):
     hubbub("add stick other.wav --family 7 --timezone UTC")
     (tmp_path / "stick").rename(tmp_path / "moved")

@@ -40,6 +40,27 @@ def test_adding_from_a_server_folder_with_a_cancel_and_a_retry(library, study, t
     assert study.sessions.all()[0].recordings[0].intervals(SpanKind.SLEEP) == [(60, 90)]
 
 
+def test_a_spreadsheet_shows_folders_takes_starts_from_names_and_names_what_it_omits(
+    library, study, tmp_path
+):
+    for seed, name in enumerate(["007/2026-03-07 09-00-00.wav", "008/day.wav", "009/day.wav"]):
+        write_recording(tmp_path / "server" / name, seed=seed)
+    study.server_folders.allow(tmp_path / "server")
+    page = run_page(library, "add_recordings")
+    page.button_group[0].set_value("In a server folder").run()
+    press(page, "Use this folder")
+    page.button_group[1].set_value("Many, from a spreadsheet").run()
+    sheet = b"file,family,timezone\n007/2026-03-07 09-00-00.wav,007,UTC\n008/day.wav,008,UTC"
+    page.file_uploader[0].set_value(("list.csv", sheet, "text/csv")).run()
+    assert page.dataframe[0].value["Start"].tolist() == ["Unknown", "Unknown"]
+    widget(page.checkbox, "The file names give the start").check().run()
+    assert page.dataframe[0].value[["Files", "Start"]].to_numpy().tolist() == [
+        ["007/2026-03-07 09-00-00.wav", "Sat 2026-03-07 09:00:00 UTC"],
+        ["008/day.wav", "Unknown"],
+    ]
+    assert page.error[0].value.replace("\\", "").endswith("009/day.wav is in none of the sessions above.")
+
+
 def test_mending_a_session_and_its_family(library, study, tmp_path):
     family = study.families.create("7", "UTC", {"income": "low"})
     session = study.sessions.add(

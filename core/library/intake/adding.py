@@ -82,21 +82,22 @@ class Intake:
         content: bytes | None = None,
         date_order: DateOrder | None = None,
         timezone: str = "",
+        trusts_file_names: bool = False,
     ) -> Batch:
         """Audio is under `audio_folder`, or beside the spreadsheet. `timezone` is for new families."""
         if content is None:
             self._check(path)
         listed = read_recording_list(path, content=content, date_order=date_order)
-        return self._from_list(
-            listed, StartSource.SPREADSHEET, (audio_folder or path.parent).absolute(), timezone
-        )
+        details = SessionRequest("", given_by=StartSource.SPREADSHEET, trusts_file_names=trusts_file_names)
+        return self._from_list(listed, details, (audio_folder or path.parent).absolute(), timezone)
 
     def from_childproject(self, folder: Path, *, timezone: str = "") -> Batch:
         folder = folder.absolute()
         for table in childproject.TABLES:
             self._check(folder / table)
         listed = childproject.read_childproject(folder)
-        return self._from_list(listed, StartSource.CHILDPROJECT, folder / childproject.AUDIO_FOLDER, timezone)
+        details = SessionRequest("", given_by=StartSource.CHILDPROJECT)
+        return self._from_list(listed, details, folder / childproject.AUDIO_FOLDER, timezone)
 
     def preview(self, batch: Batch) -> Preview:
         preview = Preview([], list(batch.problems))
@@ -152,16 +153,18 @@ class Intake:
         )
         return plan
 
-    def _from_list(self, listed: RecordingList, source: StartSource, folder: Path, timezone: str) -> Batch:
+    def _from_list(
+        self, listed: RecordingList, details: SessionRequest, folder: Path, timezone: str
+    ) -> Batch:
         self._check(folder)
         timezone = timezone and zone_named(timezone)
 
         def available() -> list[Path]:
             if self.study.uploads.owns(folder):
                 return self.study.uploads.waiting()
-            return find_audio([folder]) if source is StartSource.SPREADSHEET else []
+            return find_audio([folder]) if details.given_by is StartSource.SPREADSHEET else []
 
-        batch = group_rows(listed, SessionRequest("", given_by=source), folder, available, self._check)
+        batch = group_rows(listed, details, folder, available, self._check)
         known = {family.name for family in self.study.families.all()}
         batch.requests = [
             request if request.timezone or request.family in known else replace(request, timezone=timezone)
