@@ -10,7 +10,7 @@ from core.training.lab.request import RECIPES, Request
 
 ABOUT = {
     "quick": "Start here. It fits the built-in model to your recorders and homes, in under a "
-    "minute. Expect a small gain, mostly in the families that you labelled.",
+    "minute. It helps most when your recorder is muffled, faint or sets its own volume.",
     "rf-3f": "The paper's baseline, which knows only how loud a clip is.",
     "rf-53f": "Starts from scratch, on classical acoustic measures. It needs thousands of labels.",
     "cnn": "Starts from scratch. The paper used 5 to 40 hours of labels. It takes hours.",
