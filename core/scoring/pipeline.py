@@ -102,14 +102,14 @@ class Scorer:
 @contextmanager
 def local_scorer(threads: int | None = None, chunk_s: int = CHUNK_S) -> Iterator[Scorer]:
     """Threads suffice: decoding, FFTs and the networks all release the interpreter's lock."""
-    threads = threads or _usual_threads()
+    threads = threads or usual_threads()
     with threadpool_limits(1), ThreadPoolExecutor(threads, "scoring") as executor:
         yield Scorer(executor, threads, chunk_s=chunk_s)
 
 
 def expected_seconds(models: Sequence[Model], audio_s: float) -> float:
     """On this machine, from each model's trial run. Results that are cached already are not counted off."""
-    return _cpu_seconds(models, audio_s) / _usual_threads()
+    return _cpu_seconds(models, audio_s) / usual_threads()
 
 
 def _cpu_seconds(models: Sequence[Model], audio_s: float) -> float:
@@ -121,7 +121,7 @@ def _longest_chunk_s(models: Sequence[Model]) -> int:
     return GRID_S * max(1, int(MAX_CHUNK_CPU_S / max(_cpu_seconds(models, GRID_S), 1e-3)))
 
 
-def _usual_threads() -> int:
+def usual_threads() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, MAX_THREADS)
 

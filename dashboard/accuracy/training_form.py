@@ -9,8 +9,8 @@ from core.library.study import Study
 from core.training.lab.request import RECIPES, Request
 
 ABOUT = {
-    "quick": "Start here. It fits the built-in model to your recorders and homes, in under a "
-    "minute. It helps most when your recorder is muffled, faint or sets its own volume.",
+    "quick": "Start here. It fits the built-in model to your recorders and homes, in under a minute "
+    "for 1,000 labels. It helps most when your recorder is muffled, faint or sets its own volume.",
     "rf-3f": "The paper's baseline, which knows only how loud a clip is.",
     "rf-53f": "Starts from scratch, on classical acoustic measures. It needs thousands of labels.",
     "cnn": "Starts from scratch. The paper used 5 to 40 hours of labels. It takes hours.",

@@ -5,6 +5,7 @@ tokens; a head, which turns a window's tokens into an embedding; and the final l
 with the same trunk or head, and the same correction, share its work on a chunk.
 """
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -92,11 +93,15 @@ def embeddings(model: Model, chunk: Chunk) -> Floats:
 def _tokens(trunk: "onnxruntime.InferenceSession", chunk: Chunk, correction: Correction) -> Floats:
     """[seconds + 1, tokens, width], ending with a second of silence."""
     samples, step = chunk.resampled(), BATCH_S * MODEL_RATE_HZ
-    batches = [samples[start : start + step] for start in range(0, len(samples), step)]
-    batches.append(np.zeros(MODEL_RATE_HZ, np.float32))
-    return np.concatenate(
-        [trunk.run(None, {"patches": log_mel_patches(batch, correction)})[0] for batch in batches]
+    patches = (
+        log_mel_patches(samples[start : start + step], correction) for start in range(0, len(samples), step)
     )
+    return np.concatenate([*(trunk.run(None, {"patches": batch})[0] for batch in patches), _silence(trunk)])
+
+
+@cache
+def _silence(trunk: "onnxruntime.InferenceSession") -> Floats:
+    return trunk.run(None, {"patches": log_mel_patches(np.zeros(MODEL_RATE_HZ, np.float32))})[0]
 
 
 def _session(model: Model, name: str) -> "onnxruntime.InferenceSession":

@@ -1,6 +1,7 @@
 """Quick adaptation: correct the recorder's level and treble, then refit the built-in model's final layer."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from core.models.builtin.runner import Floats, Linear, embeddings, probabilities
 from core.models.card import Model, ModelCard
 from core.models.registry import Registry
 from core.progress import Progress
+from core.scoring.pipeline import usual_threads
 from core.training.lab.recipe import Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.targets import Targets, some
@@ -49,7 +51,8 @@ class Adapted(NamedTuple):
 def embedded_each_way(model: Model, clip: Chunk) -> Features:
     """[corrections, embedding] of the clip's first window."""
     corrected = (Model(with_fields(model.card, correction=one), model.folder) for one in CORRECTIONS)
-    return np.stack([embeddings(each, clip)[0] for each in corrected])
+    with ThreadPoolExecutor(usual_threads()) as pool:
+        return np.stack(list(pool.map(lambda each: embeddings(each, clip)[0], corrected)))
 
 
 def adapt(known: Linear, embedded: Features, targets: Targets, task: Task) -> Adapted:
