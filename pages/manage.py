@@ -56,7 +56,7 @@ if sessions:
     ]
     st.dataframe(
         rows,
-        column_order=[name for name in rows[0] if name != "Files"],
+        column_order=["Family", "Session", "State", "Look at", "Start", "Start from", "Recorded"],
         hide_index=True,
         height=290 if len(rows) > 7 else "auto",
         key="session_table",

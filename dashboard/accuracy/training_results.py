@@ -72,16 +72,16 @@ def show_result(study: Study, model: Model, report: Report) -> None:
 
 def _offer_adoption(study: Study, model: Model) -> None:
     may_adopt = study.can(Permission.ADMINISTER)
-    hint = None if may_adopt else "An admin of the study can do this."
-    asking = st.popover(
-        "Use this model", key=f"adopting_{model.name}", disabled=not may_adopt, help=hint, on_change="rerun"
-    )
-    if asking.open:
-        seconds = time_to_score_s(study.library, study.sessions.all(), with_model(study.models, model))
-        asking.write(f"{scoring_outlook(seconds)} Switching back, on Models, is instant.")
-        if asking.button("Use it for this study", key=f"adopt_{model.name}", type="primary"):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Use this model", key=f"adopt_{model.name}", disabled=not may_adopt):
+            seconds = time_to_score_s(study.library, study.sessions.all(), with_model(study.models, model))
             adopt(study, model)
             done(f"This study now uses {model.name}. {scoring_outlook(seconds)}")
+        st.caption(
+            "Sessions are scored again, and show no results until then. Switching back is instant."
+            if may_adopt
+            else "An admin of the study can do this."
+        )
 
 
 def _show_details(study: Study, model: Model, report: Report) -> None:

@@ -36,10 +36,8 @@ def test_train_adopt_and_evaluate(study, tmp_path):
     app.run()
     assert "too few labels to tell" in text(app)
     assert app.dataframe[0].value["family"].tolist() == ["All families", "F1", "F2"]
-    app.session_state["adopting_main-chaos-quick-1"] = True
-    assert "A session shows no results until its turn." in text(app.run())
-    app.session_state["adopting_main-chaos-quick-1"] = True
-    click(app, "Use it for this study")
+    assert "show no results until then" in text(app)
+    click(app, "Use this model")
     assert study.models.chaos.name == "main-chaos-quick-1"
     work(study.library, kinds=["score"])
 
