@@ -50,7 +50,10 @@ def confirm_and_queue(study: Study, recipe: Recipe, choice: Choice) -> bool:
         )
     if notes:
         st.info(bullets(notes))
-    if left_out := hide_upload_folders(study, preview.problems) + _unlisted(preview, choice):
+    left_out = hide_upload_folders(study, preview.problems)
+    if preview.plans and recipe.func is Intake.from_spreadsheet:
+        left_out += _unlisted(preview, choice)
+    if left_out:
         st.error("**These will be left out**\n\n" + bullets(left_out))
     if not st.button(
         f"Add {count_text(len(preview.plans), 'session')}", type="primary", disabled=not preview.plans
@@ -63,21 +66,17 @@ def confirm_and_queue(study: Study, recipe: Recipe, choice: Choice) -> bool:
 
 def _row(plan: Plan, choice: Choice) -> dict[str, str]:
     """Files are shown with their folders, since every family's may be called day1.wav."""
-    paths = [Path(recording.location) for recording in plan.session.recordings]
-    row = session_row(plan.session) | {
-        "Files": files_text([choice.files.get(one, one.name) for one in paths])
-    }
+    names = [choice.files.get(Path(one.location), one.name) for one in plan.session.recordings]
+    row = session_row(plan.session) | {"Files": files_text(names)}
     return row | plan.request.attributes | row
 
 
 def _unlisted(preview: Preview, choice: Choice) -> list[str]:
-    """Chosen files that are neither in a session nor named in a problem."""
     planned = {file.path for plan in preview.plans for file in plan.request.files}
-    problems = "\n".join(preview.problems)
     return [
         f"{name} is in none of the sessions above."
         for path, name in choice.files.items()
-        if planned and path not in planned and path.name not in problems
+        if path not in planned
     ]
 
 

@@ -51,6 +51,7 @@ def test_a_spreadsheet_shows_folders_takes_starts_from_names_and_names_what_it_o
     press(page, "Use this folder")
     page.button_group[1].set_value("Many, from a spreadsheet").run()
     sheet = b"file,family,timezone\n007/2026-03-07 09-00-00.wav,007,UTC\n008/day.wav,008,UTC"
+    sheet += b"\n010/day.wav,010,UTC"  # a problem with a namesake must not hide 009's file
     page.file_uploader[0].set_value(("list.csv", sheet, "text/csv")).run()
     assert page.dataframe[0].value["Start"].tolist() == ["Unknown", "Unknown"]
     widget(page.checkbox, "The file names give the start").check().run()
