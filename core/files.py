@@ -4,15 +4,15 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
 
 def private_folder(folder: Path) -> Path:
     """Create the folder and any missing parents, for their owner alone."""
-    if not folder.is_dir():
-        private_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
+    for missing in reversed(list(takewhile(lambda path: not path.is_dir(), [folder, *folder.parents]))):
+        missing.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 
