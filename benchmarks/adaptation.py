@@ -24,13 +24,13 @@ from core.library.labels import LabelTask
 from core.models.builtin.runner import Floats, Linear, weight_files
 from core.models.card import Model
 from core.models.registry import BUILTIN_FOLDER, Registry
-from core.training.corpus import list_clips, measured_rooms
-from core.training.homes.composer import SHARES, Composer
-from core.training.homes.made import PLENTIFUL, mixed, synthesised
-from core.training.homes.rubric import KINDS
-from core.training.homes.scene import Scene, Truth
-from core.training.homes.signals import equalised, gain
-from core.training.homes.sounds import Sound, SoundBank
+from core.simulation.composer import SHARES, Composer
+from core.simulation.corpus import list_clips, measured_rooms
+from core.simulation.made import PLENTIFUL, mixed, synthesised
+from core.simulation.rubric import KINDS
+from core.simulation.scene import Scene, Truth
+from core.simulation.signals import equalised, gain
+from core.simulation.sounds import Sound, SoundBank
 from core.training.lab.adaptation import Adapted, adapt, embedded_each_way
 from core.training.lab.targets import Targets, family_folds
 from core.vocabulary import LEVELS, TAGS, WINDOW_S

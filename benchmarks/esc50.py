@@ -15,13 +15,13 @@ import typer
 from benchmarks.harness import TEST_DATA
 from core.audio.chunk import MODEL_RATE_HZ, Chunk
 from core.progress import no_progress
-from core.training.corpus import read_sound_file
+from core.simulation.corpus import read_sound_file
 from core.training.lab import whisper
 from core.training.lab.public_sounds import Labelled, training_set
 from core.training.lab.request import Request
 from core.training.lab.tagger_training import tag_scores
 from core.training.lab.targets import Targets, family_folds
-from core.training.whisper_encoder import EncoderLayers
+from core.training.networks.whisper_encoder import EncoderLayers
 
 CLIP_S = 5
 

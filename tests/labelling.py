@@ -8,9 +8,9 @@ import numpy as np
 from core.library.access import OWNER
 from core.library.labels import Label, Queue
 from core.library.worker import work
-from core.training.homes.made import SYNTHESISERS
-from core.training.homes.signals import at_level
-from core.training.homes.sounds import looped
+from core.simulation.made import SYNTHESISERS
+from core.simulation.signals import at_level
+from core.simulation.sounds import looped
 from tests.recordings import RATE_HZ, write_audio
 
 PASSWORD = "a long enough passphrase"

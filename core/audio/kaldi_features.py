@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from core.audio.chunk import MODEL_RATE_HZ, Samples
+from core.audio.mel_filters import mel_filters
 
 FRONT_END = "kaldi-filter-bank-1"
 BANDS = 128
@@ -29,7 +30,4 @@ def filter_bank(samples: Samples, frame_count: int) -> NDArray[np.float32]:
 
 @cache
 def _filters() -> NDArray[np.float64]:
-    """Triangles that are straight on the mel axis."""
-    bins = np.log1p(np.fft.rfftfreq(FFT_SIZE, 1 / MODEL_RATE_HZ) / 700)
-    corners = np.linspace(np.log1p(LOWEST_HZ / 700), bins[-1], BANDS + 2)
-    return np.stack([np.interp(bins, corners[band : band + 3], (0, 1, 0)) for band in range(BANDS)], axis=1)
+    return mel_filters(FFT_SIZE, BANDS, LOWEST_HZ, MODEL_RATE_HZ / 2, straight_in_mel=True)

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from core.audio.chunk import MODEL_RATE_HZ, Samples
+from core.audio.mel_filters import mel_filters
 
 FRONT_END = "log-mel-64x64-v1"
 FRAMES = 64
@@ -62,10 +63,7 @@ def log_mel_patches(samples: Samples, correction: Correction = UNCORRECTED) -> P
 def _window_and_filters(correction: Correction) -> tuple[Samples, NDArray[np.float32]]:
     """Triangles on the HTK mel scale, each row twice: once for a bin's real part, once for its imaginary."""
     window = np.hanning(FFT_SAMPLES + 1)[:-1]
-    lowest_mel, highest_mel = np.log1p(np.array([LOWEST_HZ, HIGHEST_HZ]) / 700)
-    edges_hz = 700 * np.expm1(np.linspace(lowest_mel, highest_mel, BANDS + 2))
-    bins_hz = np.fft.rfftfreq(FFT_SAMPLES, 1 / MODEL_RATE_HZ)
-    triangles = np.stack([np.interp(bins_hz, edges_hz[i : i + 3], [0, 1, 0]) for i in range(BANDS)], axis=1)
+    triangles = mel_filters(FFT_SAMPLES, BANDS, LOWEST_HZ, HIGHEST_HZ)
     filters = np.repeat(triangles, 2, axis=0) * 2 / np.mean(window**2)  # the bands sum to the mean square
     filters *= 10 ** (
         (correction.gain_db + np.interp(range(BANDS), TREBLE_BANDS, (0, correction.treble_db))) / 10

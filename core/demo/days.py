@@ -16,11 +16,11 @@ from core.audio.chunk import MODEL_RATE_HZ, Samples
 from core.demo.routines import ACTIVITIES, ASLEEP, FAR, NEAR, VISITS, Family, Layer, Visit
 from core.demo.sounds import demo_bank
 from core.files import replacing
-from core.training.homes.acoustics import room_response
-from core.training.homes.rubric import KINDS
-from core.training.homes.scene import Scene, Source
-from core.training.homes.signals import add_at, at_level, count, faded, gain
-from core.training.homes.sounds import Sound, SoundBank, looped
+from core.simulation.acoustics import room_response
+from core.simulation.rubric import KINDS
+from core.simulation.scene import Scene, Source
+from core.simulation.signals import add_at, at_level, count, faded, gain
+from core.simulation.sounds import Sound, SoundBank, looped
 from core.vocabulary import SEGMENT_S, TAG_WINDOW_S
 
 SEED = 2026

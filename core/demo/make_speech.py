@@ -16,7 +16,7 @@ from huggingface_hub import hf_hub_download
 
 from core.audio.chunk import MODEL_RATE_HZ, Samples
 from core.demo.sounds import LINE_S, SPEECH_FOLDER
-from core.training.homes.signals import at_level, count, faded
+from core.simulation.signals import at_level, count, faded
 
 VOICES = {
     "ljspeech": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",

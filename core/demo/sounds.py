@@ -10,12 +10,12 @@ from core.audio.chunk import MODEL_RATE_HZ
 from core.audio.clips import read_clip
 from core.audio.discover import find_audio
 from core.errors import HubbubError
-from core.training.corpus import list_clips, read_sound_file
-from core.training.homes.made import SYNTHESISERS, mixed, synthesised
-from core.training.homes.rubric import KINDS
-from core.training.homes.signals import count
-from core.training.homes.sounds import Sound, SoundBank
-from core.training.homes.voices import MANNERS, revoiced
+from core.simulation.corpus import list_clips, read_sound_file
+from core.simulation.made import SYNTHESISERS, mixed, synthesised
+from core.simulation.rubric import KINDS
+from core.simulation.signals import count
+from core.simulation.sounds import Sound, SoundBank
+from core.simulation.voices import MANNERS, revoiced
 
 SPEECH_FOLDER = Path(__file__).parent / "speech"
 LINE_S = 4

@@ -1,1 +1,5 @@
-"""Data sets, simulated homes and training recipes."""
+"""Everything that learns, and the only place that imports torch.
+
+`networks` has the architectures, `weights` moves them to and from a model's files, `builtin` rebuilds the
+shipped models, and `lab` trains on a study's own labels.
+"""

@@ -14,7 +14,7 @@ from core.audio.log_mel import BANDS, FRAMES
 from core.checksum import sha256_of
 from core.models.builtin.runner import Linear, WeightFiles, weight_files
 from core.models.card import Model
-from core.training.network import TOKENS_PER_S, WIDTH, Classifier, SegmentHead, TagHead, Trunk
+from core.training.networks.compact import TOKENS_PER_S, WIDTH, Classifier, SegmentHead, TagHead, Trunk
 from core.vocabulary import SEGMENT_S, TAG_WINDOW_S
 
 

@@ -9,7 +9,7 @@ import soxr
 from playwright.sync_api import expect
 
 from core.checksum import sha256_of
-from core.training.corpus import list_clips
+from core.simulation.corpus import list_clips
 from dashboard.figures.palette import LEVEL_COLOURS
 from tests.recordings import RATE_HZ, set_wav_size, write_audio, write_its, write_recording
 

@@ -9,8 +9,8 @@ from core.models.builtin.runner import probabilities, weight_files
 from core.models.card import Model
 from core.models.registry import Registry
 from core.models.runtime import load_runner
-from core.training.homes.signals import at_level
-from core.training.homes.synth_voices import cry
+from core.simulation.signals import at_level
+from core.simulation.synth_voices import cry
 from core.training.weights import load_classifier, save_classifier
 from core.vocabulary import WINDOW_S
 

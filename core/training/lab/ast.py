@@ -29,8 +29,8 @@ from core.training.lab.recipe import KHAN, Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.tagger_training import fit_tagger, tag_scores
 from core.training.lab.targets import Targets
-from core.training.network import EMBEDDING, Classifier, TagHead
-from core.training.torch_setup import quieten_transformers
+from core.training.networks.compact import EMBEDDING, Classifier, TagHead
+from core.training.networks.torch_setup import quieten_transformers
 from core.training.weights import load_classifier, save_classifier
 from core.vocabulary import TAG_WINDOW_S, TAGS
 

@@ -13,10 +13,10 @@ from core.models.published import chaos_runner
 from core.models.published.chaos_import import CITATION
 from core.models.registry import Registry
 from core.progress import Progress
-from core.training.baselines.paper_cnn import PaperCnn, fit_paper_cnn
 from core.training.lab.recipe import Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.targets import Targets, balanced_levels, validation_split
+from core.training.networks.paper_cnn import PaperCnn, fit_paper_cnn
 from core.training.weights import export_graph
 
 

@@ -11,10 +11,10 @@ from core.models.forest_runner import ACOUSTIC, FILE, FRONT_ENDS, RUNTIME, VOLUM
 from core.models.published.chaos_import import CITATION
 from core.models.registry import Registry
 from core.progress import Progress
-from core.training.baselines.forests import TREES, fit_forest
 from core.training.lab.recipe import Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.targets import Targets, balanced_levels
+from core.training.networks.forests import TREES, fit_forest
 
 
 class VolumeForest:

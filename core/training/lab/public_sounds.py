@@ -13,8 +13,8 @@ from core.audio.discover import find_audio
 from core.errors import HubbubError
 from core.formats.label_names import standard_meaning
 from core.progress import Progress
-from core.training.corpus import list_clips
-from core.training.homes.rubric import KINDS
+from core.simulation.corpus import list_clips
+from core.simulation.rubric import KINDS
 from core.training.lab.recipe import Features
 from core.training.lab.request import Request
 from core.training.lab.targets import Indices, Targets, drawn, rows_by_class, some, validation_split

@@ -13,7 +13,7 @@ from core.models.runtime import Scores
 from core.progress import Progress
 from core.training.lab.public_sounds import TrainingSet
 from core.training.lab.recipe import Features
-from core.training.torch_setup import device
+from core.training.networks.torch_setup import device
 
 BATCH = 12  # the AST authors' own, for fine-tuning
 DECAY, DECAY_FROM_EPOCH = 0.85, 5

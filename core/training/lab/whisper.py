@@ -26,9 +26,9 @@ from core.training.lab.tagger_training import (
     tag_scores,
 )
 from core.training.lab.targets import Targets
-from core.training.network import WIDTH, TransformerBlock
+from core.training.networks.compact import WIDTH, TransformerBlock
+from core.training.networks.whisper_encoder import EncoderLayers
 from core.training.weights import export_graph
-from core.training.whisper_encoder import EncoderLayers
 from core.vocabulary import TAG_WINDOW_S
 
 LEARNING_RATE = 1e-3

@@ -7,12 +7,18 @@ import soundfile
 from core.audio.chunk import Chunk
 from core.models.registry import Registry
 from core.models.runtime import load_runner
-from core.training.checks import CASES, detector_on_a_day, labelled, share_right, shares_unchanged
-from core.training.corpus import list_clips, measured_rooms
-from core.training.homes.composer import Composer
-from core.training.homes.made import complete_bank
-from core.training.homes.signals import at_level, count, gain
-from core.training.trials import draw_trial, scores_of
+from core.simulation.composer import Composer
+from core.simulation.corpus import list_clips, measured_rooms
+from core.simulation.made import complete_bank
+from core.simulation.signals import at_level, count, gain
+from core.training.builtin.measuring.checks import (
+    CASES,
+    detector_on_a_day,
+    labelled,
+    share_right,
+    shares_unchanged,
+)
+from core.training.builtin.measuring.trials import draw_trial, scores_of
 from core.vocabulary import TAGS
 
 

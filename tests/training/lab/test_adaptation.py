@@ -10,8 +10,8 @@ from core.models.builtin.runner import Linear, probabilities, weight_files
 from core.models.card import Model, ModelCard
 from core.models.registry import Registry
 from core.models.runtime import load_runner
-from core.training.homes.signals import at_level, gain
-from core.training.homes.synth_household import room_tone, sleep_machine
+from core.simulation.signals import at_level, gain
+from core.simulation.synth_household import room_tone, sleep_machine
 from core.training.lab import adaptation
 from core.training.lab.adaptation import CORRECTIONS, adapt, embedded_each_way, refit
 from core.training.lab.targets import Targets

@@ -12,12 +12,12 @@ from core.audio.chunk import Chunk
 from core.library.library import Library
 from core.models.forest_runner import Trees
 from core.models.published.ast_network import Normalisation
-from core.training.baselines.forests import fit_forest
 from core.training.lab import ast, forest
 from core.training.lab.examples import Examples
 from core.training.lab.experiment import train
 from core.training.lab.request import Request
-from core.training.whisper_encoder import EncoderLayers
+from core.training.networks.forests import fit_forest
+from core.training.networks.whisper_encoder import EncoderLayers
 from tests.labelling import SOUNDS, add_session, block, label_truly
 from tests.models.published.stand_ins import write_ast_files
 from tests.recordings import RATE_HZ, sound, write_audio

@@ -1,0 +1,1 @@
+"""Trains, calibrates and measures the built-in models. `recipe` has the stages in order."""

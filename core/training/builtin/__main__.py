@@ -1,0 +1,38 @@
+"""Rebuilds the built-in models: `python -m core.training.builtin --corpus DIR`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import torch
+import typer
+
+from core.errors import HubbubError
+from core.models.registry import BUILTIN_FOLDER
+from core.training.builtin.recipe import Rebuild
+
+
+def main(
+    corpus: Annotated[Path, typer.Option(help="The folder with clips.csv.")],
+    out: Annotated[Path, typer.Option(help="Where the weights and cards go.")] = BUILTIN_FOLDER,
+    work: Annotated[Path, typer.Option(help="Finished stages found here are reused.")] = Path("build/models"),
+    seed: int = 0,
+    baselines: Annotated[bool, typer.Option(help="Compare with Khante's classifiers instead.")] = False,
+) -> None:
+    """Train, calibrate and measure the built-in models."""
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("core").setLevel(logging.INFO)
+    torch.set_num_threads(1)  # sums on more threads round differently, which would undo the seed
+    recipe = Rebuild(corpus, work / f"seed-{seed}", seed)
+    try:
+        if baselines:
+            for model, task, f1 in recipe.comparison():
+                typer.echo(f"{model}, {task}: " + ", ".join(f"{name} {f1[name]:.3f}" for name in f1))
+        else:
+            recipe.build(out)
+    except HubbubError as error:
+        raise SystemExit(str(error)) from error
+
+
+if __name__ == "__main__":
+    typer.run(main)

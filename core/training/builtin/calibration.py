@@ -1,0 +1,86 @@
+"""Turns raw logits into probabilities for an ordinary day, and picks each class's threshold."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax
+from sklearn.metrics import precision_recall_curve
+
+from core.simulation.rubric import EVENTS
+from core.training.builtin.examples import UNKNOWN, Example
+from core.training.builtin.fit import JointNetwork
+from core.training.networks.compact import Classifier
+from core.vocabulary import LEVELS, TAG_WINDOW_S, TAGS
+
+ORDINARY_DAY = np.array([0.2, 0.4, 0.3, 0.1])  # the assumed share of each level
+FEWEST_POSITIVES = 5
+
+Array = NDArray[np.float64]
+
+
+class Thresholds(NamedTuple):
+    tags: dict[str, float]
+    events: dict[str, float]
+
+
+def calibrate(network: JointNetwork, scenes: Example) -> Thresholds:
+    """Folds the calibration into the network's final layers. `scenes` must be new to the network."""
+    classifiers = network.eval().classifiers()
+    day = day_weights(scenes.level)
+
+    chaos = _logits(classifiers["chaos"], scenes.patches)
+    right = np.arange(len(chaos)), scenes.level
+    scale, *shifts = minimize(
+        lambda x: -day @ log_softmax(x[0] * chaos + x[1:], axis=1)[right], np.array([1.0, 0, 0, 0, 0])
+    ).x
+    _fold(classifiers["chaos"], scale, np.array(shifts))
+
+    tags = _calibrate_presence(classifiers["tags"], scenes.patches[:, :TAG_WINDOW_S], scenes.tags[:, 0], day)
+    events = _calibrate_presence(classifiers["events"], scenes.patches, scenes.events, day)
+    return Thresholds(dict(zip(TAGS, tags, strict=True)), dict(zip(EVENTS, events, strict=True)))
+
+
+def day_weights(levels: NDArray[np.int64]) -> Array:
+    """Weights under which scenes of these levels make an ordinary day."""
+    return (ORDINARY_DAY / np.bincount(levels, minlength=len(LEVELS)).clip(1))[levels]
+
+
+def _calibrate_presence(
+    classifier: Classifier, patches: NDArray[np.float16], targets: NDArray[np.float32], day: Array
+) -> list[float]:
+    """One scale and shift for all classes, which keeps their order; then each one's threshold for best F1."""
+    logits, present, weights = _logits(classifier, patches), targets > 0, day[:, None] * (targets != UNKNOWN)
+    signs = np.where(present, -1, 1)
+    scale, shift = minimize(
+        lambda x: (weights * np.logaddexp(0, signs * (x[0] * logits + x[1]))).sum(), [1, 0]
+    ).x
+    _fold(classifier, scale, shift)
+    scores = expit(scale * logits + shift)
+    return [_best_threshold(*columns) for columns in zip(present.T, scores.T, weights.T, strict=True)]
+
+
+def _best_threshold(present: NDArray[np.bool_], scores: Array, weights: Array) -> float:
+    if present.sum() < FEWEST_POSITIVES:
+        return 0.5
+    precision, recall, thresholds = precision_recall_curve(present, scores, sample_weight=weights)
+    f1 = 2 * precision * recall / (precision + recall + 1e-12)
+    # The middle of the plateau is steadier than its highest point.
+    return round(float(np.median(thresholds[f1[:-1] >= f1.max() - 0.01]).clip(0.2, 0.7)), 2)
+
+
+@torch.no_grad()
+def _logits(classifier: Classifier, patches: NDArray[np.float16]) -> Array:
+    return (
+        torch.cat([classifier(batch.float()) for batch in torch.from_numpy(patches).split(16)])
+        .double()
+        .numpy()
+    )
+
+
+@torch.no_grad()
+def _fold(classifier: Classifier, scale: float, shift: Array) -> None:
+    classifier.linear.weight.mul_(scale)
+    classifier.linear.bias.mul_(scale).add_(torch.tensor(shift))

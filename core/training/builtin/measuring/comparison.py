@@ -1,0 +1,90 @@
+"""Trains Khante's three baselines and our networks on the very same scenes, and tests them alike."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from itertools import repeat
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
+from core.audio.forest_features import VOLUME_COLUMNS, acoustic_features
+from core.audio.khante_features import segment_log_mels
+from core.simulation.composer import Composer
+from core.training.builtin.batches import BATCH, Batch
+from core.training.builtin.calibration import Thresholds
+from core.training.builtin.cards import write_models
+from core.training.builtin.examples import UNKNOWN, Example, example, recorded_scene, stacked
+from core.training.builtin.fit import JointNetwork, fit
+from core.training.builtin.measuring.checks import labelled
+from core.training.builtin.measuring.trials import Trial
+from core.training.networks.forests import fit_forest
+from core.training.networks.paper_cnn import fit_paper_cnn
+from core.vocabulary import WINDOW_S, Task
+
+SCENES = 8000
+EPOCHS = 12
+CNN_VALIDATION_SCENES = 300
+TASKS: tuple[Task, ...] = ("chaos", "tags")
+
+Row = tuple[str, Task, dict[str, float]]  # model, task, macro F1 by trial
+
+log = logging.getLogger(__name__)
+
+
+def compare(composer: Composer, trials: Mapping[str, Trial], seed: int) -> Iterator[Row]:
+    examples, features = [], []
+    for _ in range(SCENES):
+        scene, samples = recorded_scene(composer)
+        examples.append(example(scene, samples))
+        features.append(_features(samples))
+    scenes, train = stacked(examples), _by_name(features)
+    tests = {name: _by_name([_features(each) for each in trial.samples]) for name, trial in trials.items()}
+    del examples, features
+
+    def row(model: str, task: Task, predicted: Mapping[str, NDArray[np.int64]]) -> Row:
+        return model, task, {name: trial.macro_f1(task, predicted[name]) for name, trial in trials.items()}
+
+    for task, labels in zip(TASKS, (scenes.level, scenes.top_tag[:, 0]), strict=True):
+        known = labels != UNKNOWN
+        for model, columns in (("Volume forest", VOLUME_COLUMNS), ("53-feature forest", slice(None))):
+            forest = fit_forest(train[task][known, columns], labels[known], seed=seed)
+            yield row(
+                model, task, {name: forest.predict(test[task][:, columns]) for name, test in tests.items()}
+            )
+
+    cut, log_mels = CNN_VALIDATION_SCENES, train["log_mel"]
+    cnn = fit_paper_cnn(
+        log_mels[cut:],
+        scenes.level[cut:],
+        (log_mels[:cut], scenes.level[:cut]),
+        epochs=EPOCHS,
+        seed=seed,
+        progress=lambda epoch, accuracy: log.info(f"the paper's CNN, epoch {epoch}: accuracy {accuracy:.3f}"),
+    )
+    yield row(
+        "The paper's CNN", "chaos", {n: cnn.probabilities(t["log_mel"]).argmax(1) for n, t in tests.items()}
+    )
+
+    torch.manual_seed(seed)
+    draws = (composer.rng.integers(SCENES, size=size) for size in repeat(BATCH))
+    batches = (Batch(Example._make(column[rows] for column in scenes)) for rows in draws)
+    network = fit(JointNetwork(), batches, EPOCHS * SCENES // BATCH)
+    with TemporaryDirectory() as folder:
+        models = write_models(network, Thresholds({}, {}), {}, Path(folder))
+        ours = {name: labelled(models, trial.samples) for name, trial in trials.items()}
+    for index, task in enumerate(TASKS):
+        yield row("Hubbub's networks", task, {name: labels[index] for name, labels in ours.items()})
+
+
+def _features(samples: Samples) -> dict[str, NDArray[np.floating]]:
+    log_mel = next(segment_log_mels(Chunk.from_samples(samples, MODEL_RATE_HZ))).astype(np.float16)
+    windows = {task: samples[: WINDOW_S[task] * MODEL_RATE_HZ] for task in TASKS}
+    return {"log_mel": log_mel, **{task: acoustic_features(w, MODEL_RATE_HZ) for task, w in windows.items()}}
+
+
+def _by_name(features: list[dict[str, NDArray[np.floating]]]) -> dict[str, NDArray[np.floating]]:
+    return {name: np.stack([each[name] for each in features]) for name in features[0]}

@@ -1,0 +1,1 @@
+"""Untrained architectures: our `compact` networks, Khante's `paper_cnn` and `forests`, Whisper's encoder."""
