@@ -15,11 +15,17 @@ Pieces = Iterable[pl.DataFrame]
 
 
 def write_csv(file: BinaryIO, pieces: Pieces, about: About | None = None) -> None:
-    """Text that a spreadsheet would run gets an apostrophe before it. CSV has no place for `about`."""
+    """Text that a spreadsheet would run gets an apostrophe before it. CSV has no place for `about`.
+
+    TRUE and FALSE are the one spelling that R, pandas, Polars and Excel all take for booleans.
+    """
     text = pl.col(pl.String)
     is_formula = text.str.contains(r"^\s*[=+\-@]") & ~text.str.contains(r"^[+-]?\d+(\.\d+)?$")
     for index, piece in enumerate(pieces):
-        safe = piece.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
+        safe = piece.with_columns(
+            pl.when(is_formula).then("'" + text).otherwise(text).name.keep(),
+            pl.col(pl.Boolean).cast(pl.String).str.to_uppercase(),
+        )
         safe.write_csv(file, include_header=index == 0, datetime_format=UTC_FORMAT)
 
 

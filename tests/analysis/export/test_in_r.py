@@ -1,0 +1,86 @@
+"""Our CSV files in the programs that researchers use. Parquet says what each column should be."""
+
+import os
+import re
+import shutil
+import subprocess
+from datetime import UTC, datetime
+
+import pandas as pd
+import polars as pl
+import pytest
+
+from core.analysis.export.folder import export
+from core.analysis.export.tables import TABLES
+from core.library.records import SpanKind
+from tests.scores import add_scored, runs
+from tests.serving import REPOSITORY
+
+
+def run_r(folder, script):
+    if not shutil.which("Rscript"):
+        pytest.skip("install R (r-base-core)")
+    (folder / "check.R").write_text(script, "utf-8")
+    env = os.environ | {"LC_ALL": "C.UTF-8"}
+    done = subprocess.run(["Rscript", "check.R"], cwd=folder, env=env, capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.splitlines()
+
+
+@pytest.fixture
+def folder(study, tmp_path):
+    start = datetime(2026, 3, 2, 9, 0)
+    day = add_scored(study, runs((1, 230), (3, 30)), start, "007", notes='Zoë\'s "nap",\nthen #2')
+    study.spans.mark(day, SpanKind.WITHDRAWN, 60, 120)
+    add_scored(study, runs((2, 2)), start, "010", about={"Age (months)": "4"})
+    add_scored(study, runs((0, 1)), None, "1e3")
+    export(study, tmp_path / "tables", [*TABLES, "childproject"])
+    export(study, tmp_path / "typed", list(TABLES), "parquet")
+    return tmp_path
+
+
+def test_the_documented_lines_run_in_r(folder):
+    [lines] = re.findall(
+        r"```r\n(.*?)```", (REPOSITORY / "docs/researchers.md").read_text("utf-8"), re.DOTALL
+    )
+    shown = "daily$family, days$family, format(as.numeric(hourly$utc_time[1])), sum(is.na(hourly$utc_time))"
+    first_hour = f"{datetime(2026, 3, 2, 15, tzinfo=UTC).timestamp():.0f}"
+    assert run_r(folder, f"{lines}writeLines(c({shown}))") == ["007", "010", "1e3", "007", first_hour, "1"]
+
+
+def test_r_reads_every_column_as_what_it_is(folder):
+    script = """
+    for (name in c(%s)) {
+      path <- sprintf("tables/%%s.csv", name)
+      table <- read.csv(path, na.strings = "", colClasses = c(family = "character"))
+      for (column in names(table)) {
+        values <- table[[column]]
+        total <- if (is.character(values)) sum(nchar(values), na.rm = TRUE) else sum(values, na.rm = TRUE)
+        cat(name, column, mode(values), sum(is.na(values)), sprintf("%%.6f", total), "\n")
+      }
+    }"""
+    read = [line.split() for line in run_r(folder, script % ", ".join(f'"{name}"' for name in TABLES))]
+    typed = [(name, one) for name in TABLES for one in pl.read_parquet(folder / f"typed/{name}.parquet")]
+    for (name, column), (*where, mode, missing, total) in zip(typed, read, strict=True):
+        assert (where, int(missing)) == ([name, column.name], column.null_count())
+        if not column.count() or column.dtype.is_temporal():
+            continue
+        if column.dtype == pl.String:
+            expected = "character", column.str.len_chars().sum()
+        else:
+            expected = "logical" if column.dtype == pl.Boolean else "numeric", column.sum()
+        assert (mode, float(total)) == pytest.approx(expected), where
+
+
+def test_r_reads_the_childproject_rows(folder):
+    path = "tables/childproject/annotations/hubbub_chaos/raw/day.csv"
+    assert run_r(folder, f'cat(nrow(subset(read.csv("{path}"), !excluded & !sleep)))') == [str(259 * 12)]
+
+
+def test_pandas_and_polars_read_booleans_too(folder):
+    for name in TABLES:
+        for column in pl.read_parquet(folder / f"typed/{name}.parquet").select(pl.col(pl.Boolean)):
+            path, expected = folder / f"tables/{name}.csv", column.to_list()
+            assert pl.read_csv(path, columns=[column.name])[column.name].to_list() == expected
+            in_pandas = pd.read_csv(path, usecols=[column.name])[column.name]
+            assert [None if pd.isna(value) else value for value in in_pandas] == expected
