@@ -7,7 +7,7 @@ import polars as pl
 
 from core.analysis.evaluation.evaluation import POOLED
 from core.analysis.evaluation.metrics import metrics
-from core.files import replacing
+from core.formats.output_folder import replacing_files
 from core.formats.table_writers import write_csv
 from core.library.access import Permission
 from core.library.study import Study
@@ -75,16 +75,21 @@ def write_results(study: Study, model: Model, report: Report, folder: Path) -> l
 
     study.require(Permission.EXPORT)
     study.log("exported training results", model.name)
-    tables = {}
-    if comparison := report.comparison():
-        tables[f"{model.name}-metrics.csv"] = comparison_table(study, model, report, comparison)
-    if report.ablation:
-        tables[f"{model.name}-ablation.csv"] = ablation_table(report)
-    for name, table in tables.items():
-        with replacing(folder / name) as file:
-            write_csv(file, [table])
-    if not report.ablation:
-        return list(tables) or ["nothing"]
-    with replacing(folder / f"{model.name}-ablation.html") as file:
-        file.write(plotly.io.to_html(ablation_figure(report), default_height="300px").encode())
-    return [*tables, f"{model.name}-ablation.html"]
+    names = [f"{model.name}-{ending}" for ending in ("metrics.csv", "ablation.csv", "ablation.html")]
+    (metrics_name, ablation_name, plot_name), written = names, []
+
+    def recognise(folder: Path) -> list[Path]:
+        return [folder / name for name in names if (folder / name).is_file()]
+
+    with replacing_files(folder, f"training-{model.name}", recognise) as create:
+        if comparison := report.comparison():
+            with create(metrics_name) as file:
+                write_csv(file, [comparison_table(study, model, report, comparison)])
+            written.append(metrics_name)
+        if report.ablation:
+            with create(ablation_name) as file:
+                write_csv(file, [ablation_table(report)])
+            with create(plot_name) as file:
+                file.write(plotly.io.to_html(ablation_figure(report), default_height="300px").encode())
+            written += [ablation_name, plot_name]
+    return written or ["nothing"]

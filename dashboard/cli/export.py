@@ -18,7 +18,10 @@ AllTimeOption = Annotated[
 
 
 def export(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="DIR", help="The folder to write into. An earlier export there is replaced."),
+    ],
     what: Annotated[
         list[str] | None,
         typer.Option(
@@ -92,13 +95,13 @@ def report(
     from core.analysis.selection import Scope, omit_named
     from core.analysis.summary import Summary, date_named
     from core.files import replacing
-    from dashboard.report.summary import file_name, summary_pdf
+    from dashboard.report.summary import path_in, summary_pdf
 
     opened = open_study(library, study)
     last, first = (date_named(text) if text else None for text in (day, since))
     scope = Scope.of(opened, omit_named(_split(without)), all_time=all_hours)
     summary = Summary.of(opened, opened.families.get(family), last, first, scope)
-    path = out if out.suffix.lower() == ".pdf" else out / file_name(summary)
+    path = out if out.suffix.lower() == ".pdf" else path_in(out, opened, summary)
     with replacing(path) as file:
         file.write(summary_pdf(opened, summary))
     say(

@@ -1,13 +1,17 @@
 """Sets a `Summary` on one page."""
 
 from datetime import UTC, datetime
+from pathlib import Path
+
+from fpdf.syntax import PDFString
 
 from core import __version__
+from core.analysis.export.names import family_file_name
 from core.analysis.measures import LEVEL_MINUTES, LEVEL_SHARES
 from core.analysis.provenance import SIMULATED, provenance_line
 from core.analysis.summary import Summary
 from core.library.study import Study
-from core.safe_names import safe_name
+from core.safe_names import disk_key, free_name
 from core.vocabulary import LEVEL_NAMES, SOURCE_NAMES
 from core.wording import date_text, minutes_text, share_text
 from dashboard.figures.palette import ACCENT, LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS
@@ -21,7 +25,8 @@ FOOT_MM = 22
 def summary_pdf(study: Study, summary: Summary) -> bytes:
     """It is logged, as any export is."""
     with new_sheet() as sheet:
-        sheet.set_title(f"Daily summary: {summary.family.name}, {summary.period}")
+        sheet.set_title(_title(summary))
+        sheet.set_subject(_subject(study))
         sheet.set_creator(f"Hubbub {__version__}")
         y = _head(sheet, study, summary)
         if summary.total["counted_min"]:
@@ -36,9 +41,36 @@ def summary_pdf(study: Study, summary: Summary) -> bytes:
     return content
 
 
-def file_name(summary: Summary) -> str:
+def file_name(study: Study, summary: Summary) -> str:
     days = "-to-".join(map(str, dict.fromkeys(summary.dates[:1] + summary.dates[-1:])))
-    return f"{safe_name(summary.family.name)}-{days or 'summary'}.pdf"
+    return f"{family_file_name(study, summary.family)}-{days or 'summary'}.pdf"
+
+
+def path_in(folder: Path, study: Study, summary: Summary) -> Path:
+    """It replaces only an earlier report on the same study, family and days. Otherwise it gets a number."""
+    present = {disk_key(path.name): path for path in folder.glob("*")}
+    title, subject = (PDFString(text).serialize().encode() for text in (_title(summary), _subject(study)))
+
+    def path_of(stem: str) -> Path:
+        path = folder / f"{stem}.pdf"
+        return path if path.exists() else present.get(disk_key(path.name), path)
+
+    def is_taken(stem: str) -> bool:
+        if not (path := path_of(stem)).is_file():
+            return path.exists()
+        content = path.read_bytes()
+        # Reports of version 0.1 have no subject.
+        return title not in content or (b"/Subject" in content and subject not in content)
+
+    return path_of(free_name(file_name(study, summary).removesuffix(".pdf"), is_taken))
+
+
+def _title(summary: Summary) -> str:
+    return f"Daily summary: {summary.family.name}, {summary.period}"
+
+
+def _subject(study: Study) -> str:
+    return f"Study {study.name}"
 
 
 def _head(sheet: Sheet, study: Study, summary: Summary) -> float:

@@ -17,7 +17,7 @@ from core.analysis.export.folder import Export
 from core.analysis.selection import Scope, omit_named
 from core.analysis.summary import Summary, date_named, day_named
 from core.library.study import Study
-from core.safe_names import safe_name
+from core.safe_names import name_for_id
 from dashboard.routes.context import request_study
 
 BLOCK_BYTES = 1 << 16
@@ -42,7 +42,7 @@ def export_zip(request: Request) -> Response:
     return StreamingResponse(
         _zipped(export),
         media_type="application/zip",
-        headers=_saved_as(f"hubbub-{safe_name(study.name)}.zip"),
+        headers=_saved_as(f"hubbub-{name_for_id(study.name, ())}.zip"),
     )
 
 
@@ -56,7 +56,9 @@ def report_pdf(request: Request) -> Response:
         study, study.families.get(query.get("family", "")), day, since, _scope(request, study)
     )
     return Response(
-        summary_pdf(study, summary), media_type="application/pdf", headers=_saved_as(file_name(summary))
+        summary_pdf(study, summary),
+        media_type="application/pdf",
+        headers=_saved_as(file_name(study, summary)),
     )
 
 

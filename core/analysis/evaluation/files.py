@@ -11,7 +11,7 @@ from core.analysis.evaluation.judging import LevelColumn, with_model
 from core.analysis.evaluation.words import notes
 from core.analysis.validation import validation_status
 from core.errors import HubbubError
-from core.files import replacing
+from core.formats.output_folder import replacing_files
 from core.formats.table_writers import write_csv
 from core.library.access import Permission
 from core.library.labels import CLASSES
@@ -20,6 +20,7 @@ from core.library.study import Study
 from core.progress import Progress
 from core.scoring.pipeline import local_scorer
 
+ABOUT_FILE = "about-evaluation.txt"
 ABOUT = """\
 metrics.csv      per family and pooled (family "all"), for each subset of the labels. Columns ending in
                  _low and _high bound a 95% interval, from drawing whole families again 2,000 times.
@@ -80,14 +81,20 @@ def evaluation_files(study: Study, evaluations: Sequence[Evaluation]) -> dict[st
         f"Chaos is scored by the column {evaluations[0].level}.",
         *(note for evaluation in evaluations for note in notes(evaluation)),
     ]
-    return files | {"about-evaluation.txt": "\n".join([*about, "", ABOUT]).encode()}
+    return files | {ABOUT_FILE: "\n".join([*about, "", ABOUT]).encode()}
 
 
 def write_evaluation(study: Study, evaluations: Sequence[Evaluation], folder: Path) -> list[str]:
     files = evaluation_files(study, evaluations)
-    for name, content in files.items():
-        with replacing(folder / name) as file:
-            file.write(content)
+
+    def recognise(folder: Path) -> list[Path]:
+        is_ours = (folder / ABOUT_FILE).is_file() and b"Models in use" in (folder / ABOUT_FILE).read_bytes()
+        return [folder / name for name in files if is_ours and (folder / name).is_file()]
+
+    with replacing_files(folder, "evaluation", recognise) as create:
+        for name, content in files.items():
+            with create(name) as file:
+                file.write(content)
     return list(files)
 
 

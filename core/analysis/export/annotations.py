@@ -9,13 +9,15 @@ from pathlib import PurePosixPath
 import polars as pl
 
 from core import __version__
+from core.analysis.export.names import family_file_name
 from core.formats import annotation_writers
 from core.formats.annotation_writers import Interval, Tiers
 from core.formats.table_writers import write_csv
 from core.library.records import Recording
+from core.library.study import Study
 from core.library.timeline import Timeline
 from core.models.card import ModelSet
-from core.safe_names import safe_name
+from core.safe_names import disk_key, free_name, safe_name
 from core.scoring.derive import is_present
 from core.vocabulary import LEVEL_COLUMNS, LEVEL_NAMES, TAGS
 
@@ -35,11 +37,12 @@ _CHILDPROJECT_SETS = ("hubbub_chaos", "hubbub_tags")
 File = tuple[str, bytes]
 
 
-def annotation_files(kind: str, timelines: Iterable[Timeline], about: str) -> Iterator[File]:
+def annotation_files(study: Study, kind: str, timelines: Iterable[Timeline], about: str) -> Iterator[File]:
     """Paths within the export, and their content."""
     used: set[str] = set()
     index = []
     for timeline in timelines:
+        family = family_file_name(study, timeline.session.family)
         for recording in timeline.session.recordings:
             own = pl.col("recording_id") == recording.id
             segments, tags = (
@@ -48,7 +51,7 @@ def annotation_files(kind: str, timelines: Iterable[Timeline], about: str) -> It
             stem = PurePosixPath(recording.name).stem
             if kind in _WRITERS:
                 suffix, write = _WRITERS[kind]
-                name = _unused(f"{safe_name(timeline.session.family.name)}/{safe_name(stem)}", used)
+                name = _unused(f"{family}/{safe_name(stem)}", used)
                 yield (
                     f"{kind}/{name}{suffix}",
                     write(_tiers(recording, segments, tags, timeline.models, about)),
@@ -92,10 +95,8 @@ def annotation_files(kind: str, timelines: Iterable[Timeline], about: str) -> It
 
 
 def _unused(name: str, used: set[str]) -> str:
-    unique, number = name, 1
-    while unique.casefold() in used:
-        unique = f"{name}-{(number := number + 1)}"
-    used.add(unique.casefold())
+    unique = free_name(name, lambda one: disk_key(one) in used)
+    used.add(disk_key(unique))
     return unique
 
 

@@ -2,10 +2,9 @@
 
 import json
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import polars as pl
 
@@ -13,11 +12,12 @@ from core import __version__
 from core.analysis.dictionary import DICTIONARY
 from core.analysis.export.annotations import ANNOTATIONS, annotation_files
 from core.analysis.export.methods import about
+from core.analysis.export.recognition import exported_files
 from core.analysis.export.tables import TABLES, Tables
 from core.analysis.provenance import provenance_line
 from core.analysis.selection import Scope, Selection
 from core.errors import HubbubError
-from core.files import replacing
+from core.formats.output_folder import Create, replacing_files
 from core.formats.table_writers import WRITERS, write_csv
 from core.library.access import Permission
 from core.library.records import Session
@@ -40,7 +40,8 @@ def export(
 ) -> Selection:
     """`what` names TABLES and ANNOTATIONS. By default it takes every session, and the study's daytime."""
     job = Export(study, what, file_format, sessions, scope, lambda share: progress(share / 10))
-    job.write(lambda name: replacing(Path(out) / name), lambda share: progress(0.1 + 0.9 * share))
+    with replacing_files(Path(out), "export", exported_files) as create:
+        job.write(create, lambda share: progress(0.1 + 0.9 * share))
     return job.selection
 
 
@@ -71,11 +72,7 @@ class Export:
         families = ", ".join(self.selection.hours["family"].unique(maintain_order=True))
         study.log("exported", f"{', '.join(self.what)} of {count}: {families}")
 
-    def write(
-        self,
-        create: Callable[[str], AbstractContextManager[BinaryIO]],
-        progress: Progress = no_progress,
-    ) -> None:
+    def write(self, create: Create, progress: Progress = no_progress) -> None:
         facts, step = about(self.study, self.selection.scope), 0
         tables = Tables(self.study, self.selection, lambda share: progress((step + share) / len(self.what)))
         dictionary: dict[tuple[str, str], str] = {}
@@ -96,7 +93,7 @@ class Export:
                     WRITERS[self.file_format](file, defined(name, TABLES[name][1](tables)), facts)
             else:
                 made_by = f"Model output from Hubbub {__version__}. {provenance_line(self.study)}"
-                for path, content in annotation_files(name, tables.timelines(), made_by):
+                for path, content in annotation_files(self.study, name, tables.timelines(), made_by):
                     save(path, content)
             step += 1
         if dictionary:

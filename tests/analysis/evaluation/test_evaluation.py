@@ -9,9 +9,10 @@ from scipy.stats import ttest_rel
 from sklearn import metrics as sk
 
 from core.analysis.evaluation.evaluation import evaluate
-from core.analysis.evaluation.files import evaluate_study
+from core.analysis.evaluation.files import evaluate_study, write_evaluation
+from core.analysis.export.folder import export
 from core.analysis.validation import validation_status
-from core.errors import AccessError
+from core.errors import AccessError, HubbubError
 from core.library.access import Role
 from core.library.labels import Queue
 from core.library.records import SpanKind
@@ -214,6 +215,23 @@ def test_status_of_a_simulated_study_says_so(library, tmp_path):
     study, levels = library.create_study("demo", simulated=True), (0, 1) * 13
     label_truly(study, scored_families(study, tmp_path, 1, levels), levels)
     assert validation_status(study).startswith("Not validated in real homes. Simulated weighted F1: chaos")
+
+
+def test_an_evaluation_replaces_its_own_files_and_no_others(study, sessions, tmp_path):
+    label_truly(study, sessions)
+    evaluations, out = evaluate_study(study), tmp_path / "out"
+    out.mkdir()
+    (out / "coders.csv").write_text("Ana,Ben")
+    with pytest.raises(HubbubError, match=r"coders\.csv is in the way"):
+        write_evaluation(study, evaluations, out)
+    assert [path.name for path in out.glob("[!.]*")] == ["coders.csv"]
+    (out / "coders.csv").unlink()
+    write_evaluation(study, evaluations, out)
+    (out / ".hubbub-evaluation.json").unlink()  # as version 0.1 left it
+    export(study, out, ["daily"])
+    write_evaluation(study, evaluations[:1], out)
+    assert set(pl.read_csv(out / "metrics.csv")["task"]) == {"chaos"}
+    assert len(pl.read_csv(out / "daily.csv")) == 3
 
 
 def test_evaluate_without_labels_says_what_to_do(tmp_path):

@@ -137,20 +137,20 @@ def test_each_format_holds_the_same_table_and_what_made_it(library, tmp_path):
     study = library.create_study("trial", simulated=True)
     add_scored(study, runs((1, 200), (3, 50)), about={"id": "007", "score": "-1.5"})
     for file_format in table_writers.WRITERS:
-        export(study, tmp_path, ["daily"], file_format)
-    [stored] = pl.read_parquet(tmp_path / "daily.parquet").rows(named=True)
+        export(study, tmp_path / file_format, ["daily"], file_format)
+    [stored] = pl.read_parquet(parquet := tmp_path / "parquet/daily.parquet").rows(named=True)
     assert (stored["chaos_high_share"], stored["family_id"], stored["family_score"], stored["simulated"]) == (
         0.2,
         "007",
         -1.5,
         True,
     )
-    book = openpyxl.load_workbook(tmp_path / "daily.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "xlsx/daily.xlsx")
     assert dict(zip(*book["data"].values, strict=True)) == stored | {"date": datetime(2026, 3, 2)}
-    assert pl.read_csv(
-        tmp_path / "daily.csv", schema=pl.read_parquet_schema(tmp_path / "daily.parquet")
-    ).rows(named=True) == [stored]
-    about = json.loads(pyarrow.parquet.read_schema(tmp_path / "daily.parquet").metadata[b"hubbub"])
+    assert pl.read_csv(tmp_path / "csv/daily.csv", schema=pl.read_parquet_schema(parquet)).rows(
+        named=True
+    ) == [stored]
+    about = json.loads(pyarrow.parquet.read_schema(parquet).metadata[b"hubbub"])
     assert about["models"]["chaos"]["sha256"] == study.models.chaos.card.weights
     assert about["settings"]["daytime_start_hour"] == 7
     assert about["methods"] == dict(book["about"].values)["methods"]
@@ -161,8 +161,8 @@ def test_each_format_holds_the_same_table_and_what_made_it(library, tmp_path):
 @pytest.mark.parametrize("name", ["=1+1", "<b>x</b>", "{=1+1}", "@cmd", '../"王", y'])
 def test_names_stay_text(study, tmp_path, name):
     add_scored(study, runs((1, 1)), family=name, name="-day", about={"=x": "+1+1", "x": "1"}, notes="=2")
-    for file_format in ("csv", "xlsx"):
-        export(study, out := tmp_path / "out", ["sessions", "daily", "textgrid"], file_format)
+    export(study, out := tmp_path / "out", ["sessions", "textgrid"])
+    export(study, tmp_path / "excel", ["daily"], "xlsx")
     [row] = csv.DictReader((out / "sessions.csv").read_text("utf-8").splitlines())
     assert row["family"] == ("'" + name if name[0] in "=@" else name)
     assert (row["session"], row["notes"], row["family_x"], row["family_x_2"]) == (
@@ -171,7 +171,7 @@ def test_names_stay_text(study, tmp_path, name):
         "'+1+1",
         "1",
     )
-    sheet = openpyxl.load_workbook(out / "daily.xlsx")["data"]
+    sheet = openpyxl.load_workbook(tmp_path / "excel/daily.xlsx")["data"]
     assert sheet["A2"].value == name
     assert "f" not in {cell.data_type for cell in sheet[2]}
     assert [path.parent.parent for path in tmp_path.rglob("*.TextGrid")] == [out / "textgrid"]
