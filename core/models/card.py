@@ -9,10 +9,13 @@ from typing import Self
 import msgspec
 
 from core.audio.log_mel import UNCORRECTED, Correction
+from core.checksum import sha256_of
 from core.errors import HubbubError
+from core.files import replacing
 from core.vocabulary import Task
 
 CARD_SUFFIX = ".card.json"
+_SEAL_SUFFIX = ".sha256"
 
 
 class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,6 +57,7 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     correction: Correction = UNCORRECTED  # builtin runtime: for the recorder that it was adapted to
     study_id: int | None = None  # where it was trained; it is private to that study
     trained_on_audio: tuple[str, ...] = ()  # content hashes, never to be used for its evaluation
+    withdrawals_known: int = 0  # the library's last withdrawal when it was trained
     cpu_seconds_per_hour: float | None = None  # for the expected time before a long job
 
 
@@ -64,16 +68,38 @@ class Model:
 
     @classmethod
     def read(cls, card_path: Path) -> Self:
+        seal = card_path.with_suffix(_SEAL_SUFFIX)
         try:
+            if seal.exists() and seal.read_bytes() != sha256_of(card_path).encode():
+                raise ValueError("it has changed since it was installed")
             return cls(msgspec.json.decode(card_path.read_bytes(), type=ModelCard), card_path.parent)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, ValueError, OSError) as error:
             raise HubbubError(
-                f"{card_path} is not a model card ({error}). Delete its folder, and install it again."
+                f"The model card {card_path} is damaged ({error}). "
+                "Copy its folder from a backup, or install the model again."
             ) from error
 
     def write_card(self) -> None:
         text = msgspec.json.format(msgspec.json.encode(self.card)) + b"\n"
-        (self.folder / f"{self.card.name}{CARD_SUFFIX}").write_bytes(text)
+        self._card_path.write_bytes(text)
+
+    def seal_card(self) -> None:
+        """Store the card's checksum beside it, once: its thresholds decide results."""
+        if not (seal := self._card_path.with_suffix(_SEAL_SUFFIX)).exists():
+            with replacing(seal) as file:
+                file.write(sha256_of(self._card_path).encode())
+
+    def damaged_weights(self) -> list[str]:
+        """The names of the files that are missing, or differ from the card."""
+        return [
+            name
+            for name, checksum in self.card.weights.items()
+            if not (self.folder / name).is_file() or sha256_of(self.folder / name) != checksum
+        ]
+
+    @property
+    def _card_path(self) -> Path:
+        return self.folder / f"{self.card.name}{CARD_SUFFIX}"
 
     @property
     def name(self) -> str:

@@ -60,17 +60,29 @@ def install(
             )
         card = with_fields(model.card, cpu_seconds_per_hour=_trial_run(model))
         Model(card, staged).write_card()
+        Model(card, staged).seal_card()
         if old:
             old.folder.rename(workspace / "old")
+        elif (registry.folder / name).exists():  # its card is damaged, and its weights may be the only copy
+            if not replace and not _holds(registry.folder / name, checksums):
+                raise HubbubError(
+                    f"A damaged model named '{name}' is installed. Choose a new name, or use --replace."
+                )
+            (registry.folder / name).rename(workspace / "old")
         return Model(card, staged.rename(registry.folder / name))
 
 
 def uninstall(registry: Registry, name: str) -> None:
     with _workspace(registry) as workspace:
         model = registry.installed().get(name)
-        if model is None or model.folder.parent != registry.folder:
+        folder = model.folder if model else registry.folder / name
+        if not (model or name in registry.damaged()) or folder.parent != registry.folder:
             raise HubbubError(f"'{name}' is not a model added to this library. See `hubbub models list`.")
-        model.folder.rename(workspace / "old")
+        folder.rename(workspace / "old")
+
+
+def _holds(folder: Path, checksums: dict[str, str]) -> bool:
+    return set(checksums.values()) <= {sha256_of(path) for path in folder.iterdir() if path.is_file()}
 
 
 @contextmanager

@@ -27,8 +27,25 @@ class Registry:
     folder: Path
 
     def installed(self) -> dict[str, Model]:
-        cards = [*BUILTIN_FOLDER.glob(f"*{CARD_SUFFIX}"), *self.folder.glob(f"[!.]*/*{CARD_SUFFIX}")]
-        return {model.name: model for model in map(Model.read, sorted(cards))}
+        """Without those whose card is damaged, which stand in the way of no other."""
+        return self._read_cards()[0]
+
+    def damaged(self) -> dict[str, str]:
+        """What is wrong with each card that cannot be read, by the model's name."""
+        return self._read_cards()[1]
+
+    def _read_cards(self) -> tuple[dict[str, Model], dict[str, str]]:
+        cards = [*BUILTIN_FOLDER.glob(f"*{CARD_SUFFIX}")]
+        for folder in self.folder.glob("[!.]*/"):
+            cards += [*folder.glob(f"*{CARD_SUFFIX}")] or [folder / f"{folder.name}{CARD_SUFFIX}"]
+        models, problems = {}, {}
+        for path in sorted(cards):
+            try:
+                model = Model.read(path)
+                models[model.name] = model
+            except HubbubError as error:
+                problems[path.name.removesuffix(CARD_SUFFIX)] = str(error)
+        return models, problems
 
     def trained_on(self, content_hashes: set[str]) -> list[str]:
         models = self.installed().values()
@@ -38,7 +55,8 @@ class Registry:
         models = {known: model for known, model in self.installed().items() if model.card.task == task}
         if name not in models:
             raise HubbubError(
-                f"No {task} model named '{name}' is installed (there is: {', '.join(models)}). "
+                self.damaged().get(name)
+                or f"No {task} model named '{name}' is installed (there is: {', '.join(models)}). "
                 "Get it with `hubbub models fetch` or `hubbub models import`."
             )
         return models[name]

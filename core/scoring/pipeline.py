@@ -48,9 +48,9 @@ class Scorer:
         models: Sequence[Model],
         progress: Progress = no_progress,
     ) -> None:
-        """Compute what `scores` lacks for these models, resuming after the chunks that it has."""
+        """Compute what `scores` lacks for these models, or holds damaged, resuming after its chunks."""
         with scores.lock():
-            outputs = [output for output in outputs_of(models) if not scores.has(output.key)]
+            outputs = [output for output in outputs_of(models) if not scores.is_intact(output.key)]
             if outputs:
                 self._complete(info, scores, outputs, progress)
         progress(1.0)

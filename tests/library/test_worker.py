@@ -120,7 +120,7 @@ def test_a_full_disk_fails_no_job_and_work_resumes_within_the_file(
     for target in (study, reference):
         queue(target, "a.wav", duration_s=150)
     work_in_small_chunks(reference.library)
-    write = cache._write
+    write = cache.write_sealed
 
     def write_until_full(path, table):
         if path.stem == "0000100":
@@ -129,7 +129,7 @@ def test_a_full_disk_fails_no_job_and_work_resumes_within_the_file(
         write(path, table)
 
     with monkeypatch.context() as patch:
-        patch.setattr(cache, "_write", write_until_full)
+        patch.setattr(cache, "write_sealed", write_until_full)
         with pytest.raises(DiskFullError):
             work_in_small_chunks(library)
     assert [(job.state, "disk is full" in job.message) for job in study.jobs.all()] == [(State.WAITING, True)]

@@ -86,3 +86,27 @@ def test_a_failure_keeps_the_old_model_and_leaves_nothing_behind(registry):
         install(registry, "ours", copy_of(registry, classes=("p0",)), replace=True)
     assert folders(registry) == ["ours"]
     assert registry.get("ours", "chaos") == old
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(path.read_bytes()[:40]),
+        lambda path: path.write_bytes(b'{"name": "\xff"}'),
+        lambda path: path.write_text(path.read_text().replace('noise": false', 'noise": true')),
+        lambda path: path.unlink(),
+    ],
+)
+def test_a_damaged_card_is_named_and_stops_no_other_model(registry, damage):
+    write = copy_of(registry, corrects_steady_noise=False)
+    card = install(registry, "ours", write).folder / "ours.card.json"
+    damage(card)
+    assert registry.model_set().chaos.name == "builtin-chaos"
+    with pytest.raises(HubbubError, match=r"ours\.card\.json is damaged"):
+        registry.get("ours", "chaos")
+    with pytest.raises(HubbubError, match="A damaged model named 'ours'"):
+        install(registry, "ours", copy_of(registry, "builtin-tags"))
+    assert install(registry, "ours", write) == registry.get("ours", "chaos")
+    damage(card)
+    uninstall(registry, "ours")
+    assert folders(registry) == []

@@ -95,7 +95,11 @@ def test_the_fast_model_is_near_the_cut_and_its_card_holds_its_agreement(registr
     figures = {figure.name: figure.value for figure in model.card.accuracy}
     assert figures["Same top tag as ast"] == np.mean(exact.argmax(1) == fast.argmax(1))
     assert figures["Mean score difference from ast"] == pytest.approx(np.abs(exact - fast).mean(), abs=1e-3)
-    assert {path.name for path in model.folder.iterdir()} == {"network.onnx", "ast-fast.card.json"}
+    assert {path.name for path in model.folder.iterdir()} == {
+        "network.onnx",
+        "ast-fast.card.json",
+        "ast-fast.card.sha256",
+    }
 
 
 def test_each_audioset_class_serves_one_tag():
