@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from core.errors import HubbubError
 from core.library import schema
 
-FORMAT_VERSION = 1  # the number of the last script in migrations/versions
+FORMAT_VERSION = 2  # the number of the last script in migrations/versions
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 _stamp = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))

@@ -96,7 +96,11 @@ recordings = _table(
     _required("name", Text),  # the file's name as its user knows it
     _required("path", FilePath),  # absolute for a server file, otherwise relative to the library
     _required("file_version", Text, default=""),  # of the file when its checksum was taken
-    _required("sound_print", Text, default="", index=True),  # finds copies without reading them whole
+    _required("other_version", Text, default=""),  # of a file at its path that proved to be other audio
+    _required(
+        "sound_print", Text, default="", index=True
+    ),  # the prints find copies without reading them whole
+    Column("opening_print", Text, index=True),  # empty for audio from format 1, until it is needed
     _required("duration_s", Float),
     _required("notes", JSON, default=list),
     UniqueConstraint("study_id", "content_hash"),
@@ -139,8 +143,17 @@ withdrawals = _table(
     "withdrawals",
     _required("content_hash", Text),
     _required("sound_print", Text),
+    Column("opening_print", Text),
     _required("onset_s", Float),
     _required("offset_s", Float),
+)
+
+# Apart, because a note may name the family, and so must go with it.
+withdrawal_notes = _table(
+    "withdrawal_notes",
+    _belongs_to("withdrawal_id", "withdrawals"),
+    _belongs_to("recording_id", "recordings"),
+    _required("note", Text),
 )
 
 labels = _table(

@@ -15,7 +15,7 @@ LATER_MIGRATION = """
 import sqlalchemy as sa
 from alembic import op
 
-revision, down_revision = "2", "1"
+revision, down_revision = "3", "2"
 
 def upgrade():
     with op.batch_alter_table("families", recreate="always") as families:
@@ -48,10 +48,10 @@ def test_a_damaged_catalog_is_named(library):
 def test_a_migration_that_rebuilds_a_table_keeps_the_rows_below_it(study, tmp_path, monkeypatch):
     study.sessions.add(write_recording(tmp_path / "a.wav"), study.families.create("a", "UTC"))
     later = shutil.copytree(format_version.MIGRATIONS, tmp_path / "migrations")
-    (later / "versions" / "2_later.py").write_text(LATER_MIGRATION)
+    (later / "versions" / "3_later.py").write_text(LATER_MIGRATION)
     monkeypatch.setattr(format_version, "MIGRATIONS", later)
     for module in format_version, database:
-        monkeypatch.setattr(module, "FORMAT_VERSION", 2)
+        monkeypatch.setattr(module, "FORMAT_VERSION", 3)
 
     reopened = Library(study.library.folders.root)
 
