@@ -50,6 +50,7 @@ class AudioInfo:
     embedded_start: datetime | None = None
     layout: WavLayout | Mp3Layout | None = field(default=None, repr=False)
     lacks_s: float = 0  # at its end, by its own header
+    version: str = ""  # the `file_version` that was probed
 
     @property
     def seekable(self) -> bool:

@@ -1,5 +1,6 @@
 """Says what an audio file holds, going by its content and never by its name."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +17,8 @@ def probe(path: Path) -> AudioInfo:
     """Raises HubbubError for a file that cannot be scored."""
     path = Path(path)
     try:
-        info = _describe(path, file_version(path))
+        version = file_version(path)
+        info = replace(_describe(path, version), version=version)
     except FileNotFoundError:
         raise HubbubError(
             f"{path} does not exist. Check the name, and that its drive is connected."
@@ -38,6 +40,14 @@ def file_version(path: Path) -> str:
     """Changes whenever the file is written to or replaced."""
     status = path.stat()
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+
+
+def require_unchanged(info: AudioInfo) -> None:
+    """Call it after reading, before what was read is kept or handed on."""
+    with suppress(OSError):
+        if file_version(info.path) == info.version:
+            return
+    raise HubbubError(f"{info.path} changed while it was being read. Try again.")
 
 
 def unreadable(path: Path, error: Exception) -> HubbubError:

@@ -8,7 +8,7 @@ import pytest
 
 from core.audio.decode import iter_chunks
 from core.audio.discover import find_audio
-from core.audio.probe import probe
+from core.audio.probe import probe, require_unchanged
 from core.errors import HubbubError
 from tests.recordings import RATE_HZ, set_wav_size, sound, stamp_like_audiomoth, write_audio, write_recording
 
@@ -139,3 +139,18 @@ def test_a_usb_stick_gives_its_recordings_in_natural_order(tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(HubbubError, match="no audio files"):
         find_audio([tmp_path / "empty"])
+
+
+@pytest.mark.parametrize("suffix", [".m4a", ".mp3"])
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path, suffix):
+    path = write_audio(tmp_path / f"a{suffix}", sound(3))
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"\xe9\xe8\xe0\xff", 1))
+    assert probe(path).duration_s == pytest.approx(3, abs=0.1)
+
+
+def test_a_file_that_was_replaced_or_removed_since_it_was_probed_says_so(tmp_path):
+    require_unchanged(info := probe(write_audio(tmp_path / "a.wav", sound(3))))
+    for change in lambda path: write_audio(path, sound(4)), lambda path: path.unlink():
+        change(info.path)
+        with pytest.raises(HubbubError, match="changed while it was being read"):
+            require_unchanged(info)
