@@ -98,8 +98,8 @@ class OneOff:
         for path in self.paths:
             try:
                 self._probed[path] = probe(path)
-            except HubbubError as error:
-                self._probed[path] = error
+            except Exception as error:
+                self._probed[path] = _failure(path, error)
         self._durations_s = {
             path: info.duration_s for path, info in self._probed.items() if isinstance(info, AudioInfo)
         }
@@ -123,9 +123,9 @@ class OneOff:
                 return info
             try:
                 scored = self.score(info, scorer, advance)
-            except HubbubError as error:
-                return error
-            scored.write(folder)
+                scored.write(folder)
+            except Exception as error:
+                return _failure(path, error)
             return Written(path, folder, scored.summary["notes"])
 
         with local_scorer() as scorer:
@@ -143,7 +143,10 @@ class OneOff:
         content_hash = sha256_of(info.path)
         scores = self.cache[content_hash]
         scorer.score(info, scores, self.models.models, progress)
-        duration_s = scores.read(SIGNALS_KEY, ["offset_s"])["offset_s"][-1]
+        offsets_s = scores.read(SIGNALS_KEY, ["offset_s"])["offset_s"]
+        if offsets_s.is_empty():
+            raise HubbubError(f"{info.path} holds no audio that can be decoded. Copy it again.")
+        duration_s = offsets_s[-1]
         spans = self._withdrawals.spans(content_hash, sound_print(info)) if self._withdrawals else ()
         recording = Recording(0, content_hash, "", "", False, duration_s, (), spans)
         timeline = build_timeline(_lone_session(recording), self.models, self.cache)
@@ -175,6 +178,17 @@ def folder_names(paths: list[Path]) -> list[str]:
         used.add(name.casefold())
         names.append(name)
     return names
+
+
+def _failure(path: Path, error: Exception) -> HubbubError:
+    if isinstance(error, HubbubError):
+        return error
+    if isinstance(error, OSError):
+        return HubbubError(f"{path} was not scored ({error}). Check the path, permissions and free space.")
+    return HubbubError(
+        f"{path} was not scored: something unexpected went wrong ({type(error).__name__}: {error}). "
+        "Try a copy that is saved as WAV."
+    )
 
 
 def _lone_session(recording: Recording) -> Session:

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import hubbub
+from core.analysis import one_off
 from core.analysis.one_off import folder_names
 from core.library.records import SpanKind
 from tests.recordings import sound, write_audio, write_recording
@@ -22,11 +23,13 @@ def test_the_command_writes_the_promised_files_and_goes_on_after_bad_ones(tmp_pa
     write_recording(tmp_path / "in" / "two" / "day.flac", 7, seed=1)
     (tmp_path / "in" / "empty.wav").touch()
     (tmp_path / "in" / "text.mp3").write_text("not audio")
+    write_audio(tmp_path / "in" / "all-nan.wav", np.full(160_000, np.nan), subtype="FLOAT")
 
     finished = run_hubbub("score", tmp_path / "in", tmp_path / "absent.wav", "--out", tmp_path / "out")
 
     assert finished.returncode == 1
-    assert all(name in finished.stderr for name in ("empty.wav", "text.mp3", "absent.wav", "3 of 5 files"))
+    assert all(name in finished.stderr for name in ("empty.wav", "text.mp3", "absent.wav", "4 of 6 files"))
+    assert "all-nan.wav holds no audio that can be decoded" in finished.stderr
     assert "Traceback" not in finished.stderr
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["day", "day-2"]
     segments, tags = (pl.read_csv(tmp_path / "out" / "day" / name) for name in ("segments.csv", "tags.csv"))
@@ -40,6 +43,19 @@ def test_the_command_writes_the_promised_files_and_goes_on_after_bad_ones(tmp_pa
     summary = json.loads((tmp_path / "out" / "day" / "summary.json").read_text())
     assert (summary["duration_s"], summary["model_set"]) == (12, "builtin")
     assert sum(summary["minutes_by_chaos_level"].values()) == pytest.approx(0.2, abs=0.002)
+
+
+@pytest.mark.parametrize("step", ["probe", "sha256_of"])
+def test_an_unexpected_error_costs_only_its_own_file(tmp_path, monkeypatch, step):
+    paths = [write_recording(tmp_path / f"{name}.wav", seed=seed) for seed, name in enumerate("abc")]
+    healthy = getattr(one_off, step)
+    monkeypatch.setattr(one_off, step, lambda path: len(None) if path == paths[0] else healthy(path))
+
+    job = one_off.OneOff(paths, "builtin", None, None, None, None)
+    failure, *written = job.write_all(tmp_path / "out", lambda _: None)
+
+    assert "a.wav was not scored: something unexpected went wrong (TypeError" in str(failure)
+    assert [(one.folder / "segments.csv").exists() for one in written] == [True, True]
 
 
 def test_colliding_stems_get_distinct_folders():
