@@ -37,8 +37,16 @@ def _run_beside(*arguments: str | Path) -> None:
 
 
 def _end_with_server() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
+    # On Windows, loading SciPy inspects the standard input, and so would wait for any read of it to return.
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        os._exit(0)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _main(task: str, library_folder: str, sounds: str | None = None) -> None:
@@ -49,7 +57,7 @@ def _main(task: str, library_folder: str, sounds: str | None = None) -> None:
     from core.library.worker import work
 
     library = Library(library_folder)
-    threading.Thread(target=_end_with_server, daemon=True).start()
+    _end_with_server()
     if task == "worker":
         work(library, until=threading.Event())
         return

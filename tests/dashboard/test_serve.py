@@ -1,6 +1,11 @@
 """The real server, asked over HTTP as a browser would."""
 
+import os
+import queue
 import socket
+import sys
+import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -9,6 +14,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from core.errors import HubbubError
+from dashboard import launch
 from dashboard.exposure import Exposure
 from tests.serving import run_hubbub, serving
 
@@ -93,6 +99,38 @@ def test_the_worker_ends_with_a_killed_server(tmp_path):
         workers = psutil.Process(running.process.pid).children()
     psutil.wait_procs(workers, timeout=60)
     assert [one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in workers] == [False]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_worker_leaves_its_standard_input_free(server):
+    """On Windows, SciPy cannot load while that is being read."""
+    (worker,) = psutil.Process(server.process.pid).children()
+    for _ in range(600):
+        if (source := Path(f"/proc/{worker.pid}/fd/0").readlink()) == Path(os.devnull):
+            break
+        time.sleep(0.1)
+    assert source == Path(os.devnull)
+
+
+@pytest.mark.parametrize(("snap", "folder"), [("/usr/bin/snap", "."), (None, ".local/share/hubbub")])
+def test_the_launch_page_is_private_and_brief_and_where_the_browser_can_read_it(
+    tmp_path, monkeypatch, snap, folder
+):
+    opened = queue.Queue()
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    monkeypatch.setattr("shutil.which", lambda _: snap)
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr(launch, "BROWSER_START_S", 1)
+
+    launch.open_browser("http://127.0.0.1:1/sign-in?token=secret", tmp_path / ".local/share/hubbub")
+
+    (page,) = (tmp_path / folder).glob("[!.]*.html")
+    assert ("token=secret" in page.read_text(), page.stat().st_mode & 0o077) == (True, 0)
+    assert opened.get(timeout=60) == page.as_uri()
+    for _ in range(600):
+        if page.exists():
+            time.sleep(0.1)
+    assert not page.exists()
 
 
 def test_a_busy_port_is_named(tmp_path):

@@ -34,6 +34,8 @@ MAX_UPLOAD_BYTES = 50 * 10**9
 MAX_SLICE_BYTES = 16 << 20
 RESERVE_BYTES = 500 * 10**6  # left free for scores and the catalog
 ABANDONED_AFTER_DAYS = 7
+IN_USE_WAIT_S = 30
+_WINDOWS_FILE_IN_USE = 32
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,8 @@ class Uploads:
                 registered = _registered(connection)
             for path in own:
                 if folders.stored_path(path) not in registered:
-                    remove_upload(path, self.folder)
+                    with suppress(PermissionError):  # then it is still listed as waiting
+                        remove_upload(path, self.folder)
 
     def discard_waiting(self, paths: Iterable[Path]) -> None:
         self.discard_unused(set(paths) & set(self.waiting()))
@@ -179,14 +182,26 @@ class Uploads:
 
 def remove_upload(path: Path, within: Path) -> None:
     """Its timing goes with it, and so do the folders that it leaves empty."""
-    path.unlink(missing_ok=True)
+    _unlink_once_closed(path)
     its_files = [] if is_its(path) else its_files_in(path.parent)
     is_last = not any(is_audio_name(other.name) for other in path.parent.glob("*"))
     for its in its_files if is_last else filter(None, [ItsIndex(its_files).of(path)]):
-        its.unlink()
+        _unlink_once_closed(its)
     with suppress(OSError):  # the first folder that is not empty
         for parent in path.relative_to(within).parents[:-1]:
             (within / parent).rmdir()
+
+
+def _unlink_once_closed(path: Path) -> None:
+    """Windows removes no file while it is open, as it is for a moment to score a chunk or to play a clip."""
+    deadline = time.monotonic() + IN_USE_WAIT_S
+    while True:
+        try:
+            return path.unlink(missing_ok=True)
+        except PermissionError as error:
+            if getattr(error, "winerror", None) != _WINDOWS_FILE_IN_USE or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
 
 
 def _registered(connection: sa.Connection) -> set[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import requests
 
+from core import __version__
 from core.errors import HubbubError
 from core.models.published.pinned import PinnedFile
 from core.progress import StepProgress
@@ -37,6 +38,12 @@ def download(file: PinnedFile, folder: Path, progress: StepProgress) -> Path:
     raise DownloadError(f"{file.name} did not arrive: {causes[0]}")
 
 
+def request(url: str, headers: dict[str, str] | None = None) -> requests.Response:
+    """Under our own name, since Zenodo has refused the one that `requests` gives by default."""
+    headers = {"User-Agent": f"Hubbub/{__version__}"} | (headers or {})
+    return requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_S)
+
+
 def failure_cause(error: Exception) -> str:
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code} {error.response.reason}"
@@ -61,7 +68,7 @@ def _complete(file: PinnedFile, url: str, partial: Path, progress: StepProgress)
 def _append_rest(file: PinnedFile, url: str, partial: Path, progress: StepProgress) -> None:
     have = partial.stat().st_size
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_S) as response:
+    with request(url, headers) as response:
         if response.status_code == requests.codes.range_not_satisfiable:
             return
         response.raise_for_status()

@@ -17,7 +17,7 @@ from core.extras import require_extra
 from core.models.card import Model
 from core.models.published import ast_import, chaos_import, pinned, yamnet
 from core.models.published.catalog import PUBLISHED, import_published, require_published
-from core.models.published.download import TIMEOUT_S, DownloadError, download, failure_cause
+from core.models.published.download import DownloadError, download, failure_cause, request
 from core.models.published.pinned import PinnedFile
 from core.models.registry import Registry
 from core.progress import StepProgress, no_steps
@@ -112,7 +112,7 @@ class _ZenodoRecord(msgspec.Struct):
 
 def _listed_scaler() -> tuple[PinnedFile, str]:
     try:
-        response = requests.get(pinned.CHAOS_SCALER_RECORD, timeout=TIMEOUT_S)
+        response = request(pinned.CHAOS_SCALER_RECORD)
         response.raise_for_status()
         record = msgspec.json.decode(response.content, type=_ZenodoRecord)
         usable = [file for file in record.files if PurePosixPath(file.key.lower()).suffix in (".zip", ".pkl")]

@@ -14,6 +14,9 @@ from tests.models.published.stand_ins import write_ast_files, write_chaos_files
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.headers["User-Agent"].startswith("python-requests"):  # as Zenodo has done
+            self.send_error(403)
+            return
         server, name = self.server, self.path[1:]
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.resumes else 0
         server.requests.append((name, start))
