@@ -33,6 +33,9 @@ requirements: $(VENV)/.all
 
 $(BIN)/python:
 	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Hubbub needs Python 3.11 or later.')"
+	@$(PYTHON) -c "import platform, sys; \
+		is_too_new = (sys.platform, platform.machine()) == ('darwin', 'x86_64') and sys.version_info >= (3, 14); \
+		sys.exit(is_too_new and 'On an Intel Mac, Hubbub needs Python 3.11 to 3.13. Add PYTHON=python3.13')"
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.base: pyproject.toml requirements.txt | $(BIN)/python

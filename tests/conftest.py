@@ -7,13 +7,15 @@ import pytest
 from core.library.library import Library
 from tests.serving import serving
 
+NO_TEST_DATA = "set HUBBUB_TEST_DATA to the folder of public test data"
+
 
 @pytest.fixture(scope="session")
 def test_data():
     """The folder of public corpora and sample files, which is not part of the repository."""
     folder = Path(os.environ.get("HUBBUB_TEST_DATA", Path(__file__).parents[2] / "shared"))
     if not (folder / "corpus").is_dir():
-        pytest.skip("set HUBBUB_TEST_DATA to the folder of public test data")
+        pytest.skip(NO_TEST_DATA)
     return folder.resolve()
 
 
@@ -42,7 +44,8 @@ def serve():
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
+    """A clone has no public test data, so only that may be missing in CI."""
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and NO_TEST_DATA not in str(report.longrepr):
         report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr}"
     return report

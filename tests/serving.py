@@ -17,6 +17,15 @@ def environment():
     return {**os.environ, "PYTHONPATH": str(REPOSITORY)}
 
 
+def newcomers_environment(home):
+    """With an empty home folder, and none of the settings that keep libraries from reporting usage."""
+    home.mkdir(exist_ok=True)
+    told = ("ORT_", "HF_", "XDG_", "STREAMLIT_", "DO_NOT_TRACK")
+    env = {name: value for name, value in environment().items() if not name.startswith(told)}
+    env.pop("CI", None)  # some keep quiet there by themselves
+    return env | {"HOME": str(home)}
+
+
 def run_hubbub(*arguments, stdin=""):
     command = [*HUBBUB, *map(str, arguments)]
     return subprocess.run(
@@ -37,11 +46,11 @@ class Server:
 
 
 @contextmanager
-def serving(folder, *options, env=None):
+def serving(folder, *options, env=None, command=HUBBUB):
     port = unused_port()
     arguments = ["serve", "--no-browser", "--port", port, "--library", folder, *options]
     with subprocess.Popen(
-        [*HUBBUB, *map(str, arguments)],
+        [*command, *map(str, arguments)],
         stdout=subprocess.PIPE,
         text=True,
         env=env or environment(),

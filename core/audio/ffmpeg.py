@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from itertools import chain, groupby
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import av
 import numpy as np
@@ -19,6 +20,8 @@ _CONFINED = {
     "format_whitelist": "aac,aiff,amr,asf,au,caf,dss,flac,matroska,mov,mp3,ogg,w64,wav,wv",
     "protocol_whitelist": "none",
 }
+# PyAV 18 refuses tags that are not UTF-8 unless told otherwise; 19 never does, and has no such option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 _STAMP_JITTER_S = 0.1  # Vorbis and WMA stamps stray by a packet; a longer jump is lost audio
 _PADDING_S = 0.3
 _WARM_UP_S = 2
@@ -31,7 +34,7 @@ def open_container(path: Path, *, ignore_wav_size: bool = False) -> Iterator[Inp
     options = _CONFINED | {"ignore_length": str(int(ignore_wav_size))}
     with path.open("rb") as file:
         nameless = SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell)
-        with av.open(nameless, "r", container_options=options, metadata_errors="replace") as container:
+        with av.open(nameless, "r", container_options=options, **_ANY_TAGS) as container:
             yield container
 
 

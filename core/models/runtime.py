@@ -50,7 +50,7 @@ def onnx_session(graph: Path | bytes) -> "onnxruntime.InferenceSession":
     """A session on one thread, since the pipeline runs a chunk per core. Uses CUDA where present."""
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # for a program that loaded it before Hubbub
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     available = onnxruntime.get_available_providers()

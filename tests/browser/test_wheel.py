@@ -1,44 +1,55 @@
-"""The wheel, installed and run away from the checkout, with none of the extras."""
+"""What `pip install .` gives a user today: the wheel with the newest libraries allowed, and no extras."""
 
-import os
 import subprocess
 import sys
-import zipfile
 
+import polars as pl
+import pytest
 from playwright.sync_api import expect
 
 from tests.recordings import write_recording
-from tests.serving import REPOSITORY, serving
+from tests.serving import REPOSITORY, newcomers_environment, serving
 
-EXTRAS = ("torch", "transformers", "librosa", "onnx", "h5py", "tensorflow", "distributed", "ai_edge_litert")
+SUFFIXES = ("wav", "flac", "mp3", "m4a", "ogg", "wma")
 
 
-def test_a_wheel_scores_and_serves_from_another_folder(tmp_path, page):
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
-    subprocess.run(build, cwd=REPOSITORY, check=True)
-    site = tmp_path / "site"
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(site)
-    for name in EXTRAS:
-        (site / f"{name}.py").write_text("raise ModuleNotFoundError(name=__name__)")
-    hubbub, env = (sys.executable, "-m", "dashboard"), {**os.environ, "PYTHONPATH": str(site)}
+def install(folder):
+    """Returns the folder of its commands."""
 
-    def run(*command):
-        return subprocess.run(
-            command, cwd=tmp_path, env=env, check=True, capture_output=True, text=True
-        ).stdout
+    def tool(*arguments):
+        subprocess.run([sys.executable, "-m", *arguments], cwd=REPOSITORY, check=True)
 
-    assert run(sys.executable, "-c", "import hubbub; print(hubbub.__file__)").startswith(str(site))
-    write_recording(tmp_path / "day.wav", 60)
-    run(*hubbub, "score", "day.wav", "--out", "scores")
-    assert len((tmp_path / "scores" / "day" / "segments.csv").read_text().splitlines()) == 13
-    run(*hubbub, "add", "day.wav", "--family", "007", "--timezone", "UTC", "--library", "library")
+    tool("hatchling", "build", "-t", "wheel", "-d", folder)
+    tool("uv", "venv", "--quiet", "--python", sys.executable, folder / "venv")
+    tool("uv", "pip", "install", "--quiet", "--python", folder / "venv", *folder.glob("*.whl"))
+    return folder / "venv" / ("Scripts" if sys.platform == "win32" else "bin")
+
+
+def test_a_fresh_install_scores_every_format_and_serves_and_leaves_no_trace(tmp_path, page):
+    commands, env = install(tmp_path), newcomers_environment(tmp_path / "home")
+    del env["PYTHONPATH"]
+
+    def run(name, *arguments):
+        subprocess.run([commands / name, *arguments], cwd=tmp_path, env=env, check=True)
+
+    for suffix in SUFFIXES:
+        write_recording(tmp_path / "audio" / f"{suffix}.{suffix}", 58)
+    run("hubbub", "score", "audio", "--out", "scores")
+    levels = {
+        name: pl.read_csv(tmp_path / "scores" / name / "segments.csv")["level_dbfs"] for name in SUFFIXES
+    }
+    for suffix in SUFFIXES:
+        assert levels[suffix].to_list() == pytest.approx(levels["wav"].to_list(), abs=0.5)
+    assert len(levels["wav"]) == 12
+    run("python", "-c", "import hubbub; hubbub.score('audio/mp3.mp3', library='another')")
+    run("hubbub", "add", "audio/m4a.m4a", "--family", "007", "--timezone", "UTC", "--library", "library")
 
     hosts = set()
     page.on("request", lambda request: hosts.add(request.url.removeprefix("blob:").split("/")[2]))
-    with serving(tmp_path / "library", env=env) as server:
+    with serving(tmp_path / "library", env=env, command=[commands / "hubbub"]) as server:
         page.goto(f"{server.link}&next=/day")
         expect(page.locator(".js-plotly-plot .hm image").first).to_be_visible()
         expect(page.get_by_role("link", name="Daily summary")).to_be_visible()
         expect(page.get_by_role("button", name="Deploy")).to_have_count(0)  # the shipped settings apply
     assert hosts == {server.url.split("/")[2]}
+    assert list((tmp_path / "home").iterdir()) == []

@@ -12,7 +12,7 @@ from core.library.worker import work
 from core.scoring import cache, cluster
 from core.scoring.cluster import cluster_scorer
 from tests.recordings import write_recording
-from tests.serving import environment, run_hubbub, unused_port
+from tests.serving import newcomers_environment, run_hubbub, unused_port
 
 
 @pytest.fixture
@@ -20,11 +20,12 @@ def dask(tmp_path):
     """A real scheduler and two worker processes, on loopback."""
     address = f"tcp://127.0.0.1:{unused_port()}"
     on_loopback = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    env = newcomers_environment(tmp_path / "home")
     with ExitStack() as running:
 
         def start(*arguments):
             command = [sys.executable, "-m", "dask", *arguments, *on_loopback]
-            process = running.enter_context(subprocess.Popen(command, env=environment(), cwd=tmp_path))
+            process = running.enter_context(subprocess.Popen(command, env=env, cwd=tmp_path))
             running.callback(process.kill)
             return process
 
@@ -35,6 +36,7 @@ def dask(tmp_path):
         with Client(address, timeout=120, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
         yield address, workers
+    assert list((tmp_path / "home").iterdir()) == []  # no library began to report usage
 
 
 def study_of(folder, recordings):
