@@ -13,6 +13,7 @@ from core.library import schema
 from core.library.answers import store_answers
 from core.library.labels import CLASSES, Label, Queue
 from core.library.library import Library
+from core.library.quality import flags_record
 from core.library.study import Study
 from core.vocabulary import SEGMENT_S, TAGS, WINDOW_S
 from tests.scores import insert_session, write_scores
@@ -94,17 +95,14 @@ def _tally(study: Study, kinds: dict[int, int]) -> None:
     """As the worker does after scoring. Days of one kind differ only in their date, so one stands for all."""
     models, tallied = study.models, {}
     for session in study.sessions.all():
-        path = study.hours.path(session, models, {})
+        stored = study.hours.table(session, models, {})
         if kinds[session.id] not in tallied:
             study.hours.refresh(session)
-            tallied[kinds[session.id]] = session.start, pl.read_ipc(path.read_bytes())
-            continue
+            tallied[kinds[session.id]] = session.start, stored.get(lambda: None)
         start, table = tallied[kinds[session.id]]
-        path.parent.mkdir(parents=True)
         later_s = int((session.start - start).total_seconds())
-        table.with_columns(pl.col("start_s") + later_s, session_id=pl.lit(session.id, pl.Int64)).write_ipc(
-            path
-        )
+        stored.store(table.with_columns(pl.col("start_s") + later_s, session_id=pl.lit(session.id, pl.Int64)))
+        flags_record(study, session, models).store(pl.DataFrame())
 
 
 def _write_day(study: Study, name: str, rng: np.random.Generator) -> None:

@@ -5,13 +5,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.errors import HubbubError
 from core.library.study import Study
 from dashboard.context import current_study
-from dashboard.feedback import show_what_was_done
+from dashboard.feedback import show_problem, show_what_was_done
 from dashboard.navigation import PAGES
 from dashboard.sidebar import own_link, show_account, show_study_choice
-from dashboard.text import plain
 
 LOGO = Path(__file__).with_name("logo.svg").read_text("utf-8")
 
@@ -46,8 +44,8 @@ def main() -> None:
         show_account(study)
         show_what_was_done()
         run_page(study)
-    except HubbubError as error:
-        st.error(plain(error))
+    except Exception as error:
+        show_problem(error)
         st.html(f"{own_link('/', 'Start page')} · {own_link('/sign-in', 'Sign in')}")
 
 

@@ -13,6 +13,7 @@ from core.analysis.selection import OMIT_WORDS, Scope, Selection, omit_named
 from core.library.access import Permission
 from core.library.jobs import UNFINISHED
 from core.library.records import Family, Session
+from core.library.results import damage_in_words
 from core.library.study import Study
 from core.library.tally import LEVEL_SECONDS
 from core.vocabulary import LEVEL_NAMES
@@ -101,6 +102,8 @@ def chosen_scored_session(study: Study) -> Session:
     if session is None:
         stop_empty(study, "This family has no recordings yet.")
     assert session
+    if study.results.damaged([session]):
+        stop_empty(study, plain(damage_in_words([session])))
     if not study.results.is_scored(session):
         stop_empty(study, "This session is not scored yet.")
     return session
@@ -114,15 +117,23 @@ def stop_empty(study: Study, message: str) -> None:
 
 
 def warn_of_unscored(selection: Selection) -> None:
-    if selection.unscored:
+    if selection.damaged:
+        st.error(plain(damage_in_words(selection.damaged)))
+    if selection.waiting:
         sessions = count_text(len(selection.sessions), "session")
         st.warning(
-            f"Not scored yet, and so left out: {len(selection.unscored):,} of {sessions}.",
+            f"Not scored yet, and so left out: {len(selection.waiting):,} of {sessions}.",
             icon=":material/hourglass_top:",
         )
 
 
+def stop_if_all_damaged(study: Study, selection: Selection) -> None:
+    if selection.hours.is_empty() and selection.damaged:
+        stop_empty(study, plain(damage_in_words(selection.damaged)))
+
+
 def stop_unless_counted(study: Study, selection: Selection) -> None:
+    stop_if_all_damaged(study, selection)
     if selection.hours.is_empty():
         stop_empty(study, "There are no scored recordings here yet.")
     warn_of_unscored(selection)

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from core.errors import HubbubError
+from core.library.faults import fault_in_words
 from dashboard.text import plain
 
 
@@ -15,8 +15,15 @@ def showing_problems() -> Iterator[None]:
     """Show the problem here, and go on with the rest of the page."""
     try:
         yield
-    except HubbubError as error:
-        st.error(plain(error))
+    except Exception as error:
+        show_problem(error)
+
+
+def show_problem(error: Exception) -> None:
+    """One that no user can act on is raised again."""
+    if not (words := fault_in_words(error)):
+        raise error
+    st.error(plain(words))
 
 
 def done(message: str) -> NoReturn:

@@ -7,11 +7,13 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import streamlit as st
+from sqlalchemy.exc import DatabaseError
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from core.errors import AccessError, HubbubError
+from core.library.faults import fault_in_words
 from dashboard.app import main
 from dashboard.context import served_library
 from dashboard.exposure import Exposure
@@ -36,7 +38,11 @@ def run_server(exposure: Exposure, on_start: Callable[[], None]) -> None:
         routes=ROUTES,
         middleware=[Middleware(Guard, exposure=exposure)],
         lifespan=lifespan,
-        exception_handlers={HubbubError: _refuse_request},
+        exception_handlers={
+            HubbubError: _refuse_request,
+            OSError: _report_fault,
+            DatabaseError: _report_fault,
+        },
         on_script_error=_show_problem,
     )
     config = dict(_flatten(tomllib.loads((shipped(".streamlit") / "config.toml").read_text("utf-8"))))
@@ -50,11 +56,17 @@ def _refuse_request(request: Request, error: Exception) -> Response:
     return PlainTextResponse(str(error), 403 if isinstance(error, AccessError) else 400)
 
 
+def _report_fault(request: Request, error: Exception) -> Response:
+    if words := fault_in_words(error):
+        return PlainTextResponse(words, 507)
+    raise error
+
+
 def _show_problem(error: Exception) -> bool:
     """For callbacks and fragments, which run outside the entry script."""
-    if isinstance(error, HubbubError):
-        st.error(plain(error))
-    return isinstance(error, HubbubError)
+    if words := fault_in_words(error):
+        st.error(plain(words))
+    return words is not None
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

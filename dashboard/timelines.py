@@ -5,8 +5,8 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from core.library.access import Permission
+from core.library.derived import fingerprint
 from core.library.records import Session
-from core.library.results import fingerprint
 from core.library.study import Study
 from core.library.timeline import Timeline
 

@@ -21,7 +21,8 @@ with st.container(width=680):
         start_hour, end_hour = st.slider("Hours of the day", 0, 24, hours, format="%d:00")
         minimum_hours = st.number_input("Minimum hours recorded", 0.0, 24.0, settings.minimum_hours, 0.5)
         if st.form_submit_button("Save"):
-            study.set_daytime(start_hour, end_hour, minimum_hours)
+            with st.spinner("Looking at each session's flags again"):
+                study.set_daytime(start_hour, end_hour, minimum_hours)
             done("Saved the daytime hours.")
 
     if study.user.runs_library:

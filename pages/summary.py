@@ -22,6 +22,7 @@ days_place = row.container(horizontal=True, width="content", gap="small")
 with row:
     scope = browsing.choose_scope(study)
 selection = browsing.select(study, study.sessions.all(family), scope)
+browsing.stop_if_all_damaged(study, selection)
 if selection.hours.is_empty():
     browsing.stop_empty(
         study,

@@ -75,6 +75,8 @@ class Selection:
     sessions: Sequence[Session]
     hours: pl.DataFrame
     """Hourly tallies, with DAY, `session`, `hour`, `in_daytime`, `included` and `left_out_because`."""
+    damaged: Sequence[Session] = ()
+    """Those of `unscored` whose stored scores were found damaged."""
 
     @classmethod
     def of(
@@ -87,12 +89,18 @@ class Selection:
         """By default, all of the study's sessions in its daytime."""
         sessions = study.sessions.all() if sessions is None else study.sessions.current(sessions)
         scope = scope or Scope.of(study)
-        return cls(scope, sessions, place(study.hours.of(sessions, scope.omit, progress), sessions, scope))
+        hours = place(study.hours.of(sessions, scope.omit, progress), sessions, scope)
+        return cls(scope, sessions, hours, study.results.damaged(sessions))
 
     @cached_property
     def unscored(self) -> list[Session]:
         scored = set(self.hours["session_id"].unique())
         return [session for session in self.sessions if session.id not in scored]
+
+    @property
+    def waiting(self) -> list[Session]:
+        """Unscored, and not for damage."""
+        return [session for session in self.unscored if session not in self.damaged]
 
     @property
     def counted(self) -> pl.DataFrame:
@@ -124,8 +132,14 @@ class Selection:
         # The small hours after an evening's recording are outside the window, and no loss worth listing.
         spill = (~pl.col("in_daytime").any().over(DAY)) & pl.col("included").any().over("session_id")
         days = self.hours.filter(~pl.col("included") & ~spill).select(columns).unique()
+        reasons = {session.id: "stored scores are damaged" for session in self.damaged}
         waiting = [
-            (one.family.name, one.name, one.local_start and one.local_start.date(), "not scored yet")
+            (
+                one.family.name,
+                one.name,
+                one.local_start and one.local_start.date(),
+                reasons.get(one.id, "not scored yet"),
+            )
             for one in self.unscored
         ]
         return pl.concat([days, pl.DataFrame(waiting, days.schema, orient="row")]).sort(columns)

@@ -201,7 +201,11 @@ class Summary:
                 else f"{len(short)} days"
             )
             found.append(f"Left out because too little was recorded{self._window}: {days}.")
-        if waiting := len(self.selection.unscored):
+        if damaged := self.selection.damaged:
+            found.append(
+                f"Left out because the stored scores are damaged: {listed([one.name for one in damaged])}."
+            )
+        if waiting := len(self.selection.waiting):
             found.append(f"This family has {count_text(waiting, 'recording')} not yet scored.")
         return found
 

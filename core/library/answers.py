@@ -1,21 +1,21 @@
 """A session's answers in brief, kept on disk, for comparing with labels and for choosing what to label."""
 
-import hashlib
+import threading
 from collections.abc import Iterable
-from functools import lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
+from zlib import crc32
 
 import numpy as np
 import polars as pl
+from cachetools import LRUCache
 
-from core.files import replacing
+from core.library.derived import DerivedTable, fingerprint
 from core.library.labels import LabelTask
 from core.library.records import Session
-from core.library.results import fingerprint
-from core.library.timeline import Timeline, build_timeline
+from core.library.results import stored_timeline
+from core.library.timeline import Timeline
 from core.models.card import ModelSet
-from core.scoring.derive import DEFAULT_THRESHOLD, is_present, is_scored
+from core.scoring.derive import DEFAULT_THRESHOLD, is_present
 from core.vocabulary import LEVEL_COLUMNS, SEGMENT_S, TAGS
 
 if TYPE_CHECKING:
@@ -40,47 +40,50 @@ COLUMNS = {
     "tags": pl.Schema(_SHARED | dict.fromkeys(HAS_TAG, pl.Boolean)),
 }
 
+_labelled_rows: LRUCache[tuple[DerivedTable, bytes], pl.DataFrame] = LRUCache(8192)
+_keeping = threading.Lock()
+
 
 def answers(library: "Library", session: Session, models: ModelSet, task: LabelTask) -> pl.DataFrame | None:
     """COLUMNS per window that is not excluded, or None until the session is scored. Check access first."""
-    path = store_answers(library, session, models, task)
-    return pl.read_parquet(path, glob=False) if path else None
+    return _stored(library, session, models, task).get(lambda: _build(library, session, models, task))
 
 
 def answers_at(
     library: "Library", session: Session, models: ModelSet, task: LabelTask, onsets_s: Iterable[float]
 ) -> pl.DataFrame | None:
     """The few rows that are labelled stay in memory."""
-    path = store_answers(library, session, models, task)
-    return _rows_at(path, np.unique(np.fromiter(onsets_s, float)).tobytes()) if path else None
+    wanted_s = np.unique(np.fromiter(onsets_s, float))
+    key = _stored(library, session, models, task), wanted_s.tobytes()
+    with _keeping:
+        rows = _labelled_rows.get(key)
+    if rows is None and (table := answers(library, session, models, task)) is not None:
+        rows = table.filter(np.isin(table["onset_s"].to_numpy(), wanted_s))
+        with _keeping:
+            _labelled_rows[key] = rows
+    return rows
 
 
-@lru_cache(maxsize=8192)
-def _rows_at(path: Path, onsets_s: bytes) -> pl.DataFrame:
-    table = pl.read_parquet(path, glob=False)
-    return table.filter(np.isin(table["onset_s"].to_numpy(), np.frombuffer(onsets_s)))
+def store_answers(library: "Library", session: Session, models: ModelSet) -> None:
+    """Build the tables of both tasks now, so that no page has to."""
+    if timeline := stored_timeline(library, session, models):
+        for task in get_args(LabelTask):
+            _stored(library, session, models, task).store(_in_brief(timeline, task))
 
 
-def store_answers(
-    library: "Library", session: Session, models: ModelSet, task: LabelTask = "tags"
-) -> Path | None:
-    """Writes the files of both tasks if need be, and returns one. None until the session is scored."""
-    folder = library.folders.derived(session.id)
-    prefix = f"answers-{hashlib.sha256(models.key.encode()).hexdigest()[:8]}"
-    stem = f"{prefix}-{fingerprint(session, models)}"
-    path = folder / f"{stem}-{task}.parquet"
-    if path.is_file():
-        return path
-    if not all(is_scored(library.scores[recording.content_hash], models) for recording in session.recordings):
-        return None
-    timeline = build_timeline(session, models, library.scores)
-    for name, table in (("chaos", _chaos(timeline)), ("tags", _tags(timeline))):
-        with replacing(folder / f"{stem}-{name}.parquet") as file:
-            _with_periods(table, session).select(list(COLUMNS[name])).cast(COLUMNS[name]).write_parquet(file)
-    for stale in folder.glob(f"{prefix}-*"):
-        if not stale.name.startswith(stem):
-            stale.unlink(missing_ok=True)
-    return path
+def _stored(library: "Library", session: Session, models: ModelSet, task: LabelTask) -> DerivedTable:
+    kind = f"answers-{task}-{crc32(models.key.encode()):08x}"  # models are compared side by side
+    return DerivedTable(library.folders.derived(session.id), kind, fingerprint(session, models))
+
+
+def _build(library: "Library", session: Session, models: ModelSet, task: LabelTask) -> pl.DataFrame | None:
+    timeline = stored_timeline(library, session, models)
+    return _in_brief(timeline, task) if timeline else None
+
+
+def _in_brief(timeline: Timeline, task: LabelTask) -> pl.DataFrame:
+    table = _chaos(timeline) if task == "chaos" else _tags(timeline)
+    return _with_periods(table, timeline.session).select(list(COLUMNS[task])).cast(COLUMNS[task])
 
 
 def _chaos(timeline: Timeline) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from core.errors import HubbubError
 from core.files import private_folder, replacing
+from core.library.check import check
 from core.library.library import Library
 from core.progress import Progress, no_progress
 
@@ -19,8 +20,10 @@ def back_up(
     *,
     with_audio: bool = True,
     progress: Progress = no_progress,
-) -> None:
+) -> list[str]:
     """`target` appears only once it is complete. Server files are not copied.
+
+    A damaged catalog is refused. Other damage is copied with the rest, and returned in words.
 
     The catalog goes first. Other files are whole before it names them and never change, so the copy holds
     all that its catalog needs, except what is deleted meanwhile.
@@ -32,19 +35,22 @@ def back_up(
         )
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise HubbubError(f"{target} is not empty. Choose a new folder, so that no earlier backup is lost.")
+    library.database.verify()
     draft = None
     try:
         draft = Path(tempfile.mkdtemp(".incomplete", target.name + ".", private_folder(target.parent)))
-        _copy_catalog(library, draft / library.folders.catalog.name)
+        library.database.copy_to(draft / library.folders.catalog.name)
         files = _files(library, with_audio)
         for number, path in enumerate(files, start=1):
             place = draft / path.relative_to(library.folders.root)
             with suppress(FileNotFoundError), path.open("rb") as source, replacing(place) as copy:
                 shutil.copyfileobj(source, copy)
             progress(number / len(files))
+        damage = _damage_in(draft, target)
         if target.exists():
             target.rmdir()
         draft.rename(target)
+        return damage
     except (OSError, sqlite3.Error) as error:
         raise HubbubError(
             f"The backup to {target} failed ({error}). Check its drive and free space."
@@ -54,24 +60,27 @@ def back_up(
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def _copy_catalog(library: Library, path: Path) -> None:
-    path.touch(mode=0o600)
-    with library.database.read() as connection, closing(sqlite3.connect(path)) as copy:
-        connection.exec_driver_sql("SELECT * FROM revision").all()  # from here on, writers wait
-        source = connection.connection.driver_connection
-        assert source is not None
-        source.backup(copy)
+def _damage_in(copy: Path, target: Path) -> list[str]:
+    opened = Library(copy)
+    with closing(opened.database):
+        return [one.text.replace(str(copy), str(target)) for one in check(opened) if one.is_damage]
+
+
+def _refuse(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError):  # deleted meanwhile
+        raise error
 
 
 def _files(library: Library, with_audio: bool) -> list[Path]:
     folders, found = library.folders, []
     left_out = {folders.root / "derived", folders.root / "locks", *folders.audio.glob("uploads/*/*/partial")}
+    left_out |= {folders.root / "lost+found"}  # of a disk that holds only the library
     left_out |= {*folders.root.glob(f"{folders.catalog.name}*"), *([] if with_audio else [folders.audio])}
 
     def kept(parent: str, names: list[str]) -> list[str]:  # drafts and downloads are hidden
         return [name for name in names if not name.startswith(".") and Path(parent, name) not in left_out]
 
-    for parent, subfolders, names in os.walk(folders.root):
+    for parent, subfolders, names in os.walk(folders.root, onerror=_refuse):
         subfolders[:] = kept(parent, subfolders)
         found += [Path(parent, name) for name in kept(parent, names)]
     return found

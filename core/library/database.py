@@ -2,13 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
+from filelock import FileLock
 
 from core.errors import HubbubError
+from core.files import replacing
 from core.library import schema
+from core.library.faults import is_unwritable
 from core.library.format_version import FORMAT_VERSION, bring_up_to_date, stored_version
 
 BUSY_TIMEOUT_S = 60
@@ -17,19 +20,20 @@ BUSY_TIMEOUT_S = 60
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
-        if not path.exists():
-            path.touch(mode=0o600)
-        # The default journal, not WAL: it is safe on network drives and keeps no copy of deleted rows.
+        self._stand_in: bytes | None = None  # an older catalog that could only be migrated in memory
+        if _is_blank(path):
+            _start_catalog(path)
+        # The default journal, not WAL, which would keep a copy of deleted rows.
         self._engine = sa.create_engine(
             "sqlite://", creator=self._connect, poolclass=sa.QueuePool, max_overflow=-1
         )
         try:
             with self.read() as connection:
                 version = stored_version(connection, path)
-        except sa.exc.DatabaseError as error:
-            raise HubbubError(
-                f"{path} cannot be read ({error.orig}). Restore the library from a backup."
-            ) from error
+        except (sa.exc.DatabaseError, UnicodeDecodeError) as error:
+            raise _unreadable(path, getattr(error, "orig", error)) from error
+        if version is None:
+            raise _unreadable(path, "it holds no library")
         if version != FORMAT_VERSION:
             self._bring_up_to_date()
 
@@ -60,18 +64,102 @@ class Database:
         with self.read() as connection:
             return connection.execute(sa.select(schema.revision.c.number)).scalar_one()
 
+    def verify(self) -> None:
+        """Reads it all. SQLite keeps no checksums, so a value that turned into another valid one passes."""
+        self._verify_structure()
+        try:
+            with self.read() as connection:
+                if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+                    raise _unreadable(self.path, f"a row of {orphan[0]} belongs to nothing")
+                for table in schema.metadata.tables.values():
+                    for _ in connection.execute(table.select()):  # decodes its text, times and JSON
+                        pass
+        except (sa.exc.DatabaseError, ValueError, TypeError) as error:
+            raise _unreadable(self.path, "one of its values makes no sense") from error
+
+    def copy_to(self, path: Path) -> None:
+        """As it is on disk at one moment."""
+        path.touch(mode=0o600)
+        with closing(self._connect_to_file()) as source, closing(sqlite3.connect(path)) as copy:
+            source.backup(copy)
+
     def close(self) -> None:
         self._engine.dispose()
 
+    def _verify_structure(self) -> None:
+        try:
+            with closing(self._connect_to_file()) as connection:
+                (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            raise _unreadable(self.path, error) from error
+        if verdict != "ok":
+            raise _unreadable(self.path, verdict.splitlines()[-1])
+
     def _bring_up_to_date(self) -> None:
-        with self._engine.begin() as connection:
-            # SQLite alters a table by copying and dropping it, which would cascade to the rows below it.
-            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            bring_up_to_date(connection, self.path)
+        self._verify_structure()  # a migration would spread the damage, or hide it
+        try:
+            _migrate(self._engine, self.path)
+        except sa.exc.OperationalError as error:
+            if not is_unwritable(error):
+                raise
+            with closing(self._connect_to_file()) as connection:
+                self._stand_in = _migrated(connection.serialize(), self.path)
         self._engine.dispose()
 
     def _connect(self) -> sqlite3.Connection:
+        if self._stand_in is None:
+            return self._connect_to_file()
+        connection = _in_memory(self._stand_in)
+        connection.execute("PRAGMA query_only = ON")  # a change would seem to be stored, and be lost
+        return connection
+
+    def _connect_to_file(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
         connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
         return connection
+
+
+def _is_blank(path: Path) -> bool:
+    return not path.exists() or path.stat().st_size == 0
+
+
+def _start_catalog(path: Path) -> None:
+    """It appears whole, so an empty one beside a library's other files can only be damage."""
+    with FileLock(path.with_name(".catalog.lock"), mode=0o600):
+        if not _is_blank(path):  # another process was quicker
+            return
+        signs = ["derived/*", "locks/*", "audio/uploads/*"]
+        if path.exists():  # `hubbub score` keeps scores without any catalog
+            signs += ["scores/*", "audio/*"]
+        if any(any(path.parent.glob(sign)) for sign in signs):
+            raise HubbubError(
+                f"{path} is {'empty' if path.exists() else 'missing'}, but its folder holds a library's "
+                "other files. Restore the library from a backup, or start a new one in another folder."
+            )
+        with replacing(path) as file:
+            file.write(_migrated(None, path))
+
+
+def _in_memory(content: bytes | None) -> sqlite3.Connection:
+    connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    if content:
+        connection.deserialize(content)
+    return connection
+
+
+def _migrated(content: bytes | None, path: Path) -> bytes:
+    with closing(_in_memory(content)) as connection:
+        _migrate(sa.create_engine("sqlite://", creator=lambda: connection, poolclass=sa.StaticPool), path)
+        return connection.serialize()
+
+
+def _migrate(engine: sa.Engine, path: Path) -> None:
+    with engine.begin() as connection:
+        # SQLite alters a table by copying and dropping it, which would cascade to the rows below it.
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        bring_up_to_date(connection, path)
+
+
+def _unreadable(path: Path, cause: object) -> HubbubError:
+    return HubbubError(f"{path} cannot be read ({cause}). Restore the library from a backup.")

@@ -2,22 +2,18 @@
 
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
-from zlib import crc32
 
 import polars as pl
 
-from core.files import replacing
 from core.library.access import Permission
+from core.library.derived import DerivedTable, fingerprint
 from core.library.overlap import Stretch, find_overlaps
 from core.library.records import Session
-from core.library.results import fingerprint
+from core.library.results import stored_timeline
 from core.library.tally import Omit, Tallier, no_tallies, one_way, with_overlap
-from core.library.timeline import build_timeline
 from core.models.card import ModelSet
 from core.progress import Progress
 
@@ -25,14 +21,12 @@ if TYPE_CHECKING:
     from core.library.library import Library
     from core.library.study import Study
 
-FORMAT = 2  # a new number rebuilds every table
-
 
 @dataclass
 class _Memory:
     """Unfiltered by user. A change to one session replaces that session's rows alone."""
 
-    names: dict[int, str] = field(default_factory=dict)  # the file behind each session's rows
+    names: dict[int, str] = field(default_factory=dict)  # the fingerprint of each session's rows
     table: pl.DataFrame = field(default_factory=no_tallies)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -47,11 +41,11 @@ class Hours:
     def of(
         self, sessions: Sequence[Session], omit: Omit = Omit.NOTHING, progress: Progress | None = None
     ) -> pl.DataFrame:
-        """A row for each clock hour of each session: see `Tallier`. Sessions not yet scored have none."""
+        """A row for each clock hour of each session: see `Tallier`. Those unscored or damaged have none."""
         self.study.require(Permission.SUMMARIES)
         sessions, models, overlaps = self.study.sessions.current(sessions), self.study.models, self.overlaps()
         memory = _memories.setdefault(self.study.library, {}).setdefault(self.study.id, _Memory())
-        names = {session.id: _file_name(session, models, overlaps) for session in sessions}
+        names = {session.id: _fingerprint(session, models, overlaps) for session in sessions}
         with memory.lock:
             table, known = memory.table, memory.names
         stale = [session for session in sessions if known.get(session.id) != names[session.id]]
@@ -68,7 +62,8 @@ class Hours:
             known = {key: name for key, name in known.items() if key not in outdated}
             with memory.lock:  # if two readers race, what the loser loaded is simply read again
                 memory.table, memory.names = table, known | {key: names[key] for key in fresh}
-        return one_way(table, omit, pl.col("session_id").is_in(list(names)))
+        damaged = {session.id for session in self.study.results.damaged(sessions, models)}
+        return one_way(table, omit, pl.col("session_id").is_in(list(names.keys() - damaged)))
 
     def overlaps(self) -> dict[int, list[Stretch]]:
         return find_overlaps(self.study.snapshot.sessions.values())
@@ -81,26 +76,20 @@ class Hours:
         )
         self._load(session, self.study.models, find_overlaps(of_family))
 
-    def path(self, session: Session, models: ModelSet, overlaps: dict[int, list[Stretch]]) -> Path:
-        return self.study.library.folders.derived(session.id) / _file_name(session, models, overlaps)
+    def table(self, session: Session, models: ModelSet, overlaps: dict[int, list[Stretch]]) -> DerivedTable:
+        folder = self.study.library.folders.derived(session.id)
+        return DerivedTable(folder, "hours", _fingerprint(session, models, overlaps))
 
     def _load(
         self, session: Session, models: ModelSet, overlaps: dict[int, list[Stretch]]
     ) -> pl.DataFrame | None:
-        path = self.path(session, models, overlaps)
-        with suppress(OSError, pl.exceptions.ComputeError):  # absent or damaged
-            return pl.read_ipc(path.read_bytes())
-        if not self.study.results.is_scored(session, models):
-            return None
-        slices = build_timeline(session, models, self.study.library.scores).slices
-        table = Tallier(session, with_overlap(slices, overlaps.get(session.id, []))).every_way()
-        for stale in path.parent.glob("hours-*.arrow"):
-            stale.unlink(missing_ok=True)
-        with replacing(path) as file:
-            table.write_ipc(file)
-        return table
+        def build() -> pl.DataFrame | None:
+            if (timeline := stored_timeline(self.study.library, session, models)) is None:
+                return None
+            return Tallier(session, with_overlap(timeline.slices, overlaps.get(session.id, []))).every_way()
+
+        return self.table(session, models, overlaps).get(build)
 
 
-def _file_name(session: Session, models: ModelSet, overlaps: dict[int, list[Stretch]]) -> str:
-    shared = crc32(repr(overlaps.get(session.id)).encode())
-    return f"hours-{FORMAT}-{fingerprint(session, models)}-{shared:08x}.arrow"
+def _fingerprint(session: Session, models: ModelSet, overlaps: dict[int, list[Stretch]]) -> str:
+    return fingerprint(session, models, overlaps.get(session.id))

@@ -12,6 +12,8 @@ import sqlalchemy as sa
 from core.errors import AccessError, HubbubError
 from core.library import schema
 from core.library.access import Permission
+from core.library.database import Database
+from core.library.faults import unless_unwritable
 from core.library.records import Session
 from core.models.card import ModelSet
 from core.scoring.pipeline import expected_seconds
@@ -70,16 +72,19 @@ class Jobs:
                 connection.execute(schema.jobs.insert(), scoring_job(self.study, session.id, models))
 
     def queue_unscored(self) -> None:
-        """Sessions whose scores are missing with no job to say why, as after an upgrade of the models."""
+        """Sessions whose scores are missing or damaged with no job to say why, as after an upgrade."""
         with suppress(HubbubError):  # a model that is not installed; the pages say so
             models, jobs = self.study.models, self.all(*UNFINISHED, *STOPPED)
             explained = {job.session.id for job in jobs if job.session}
+            damaged = {
+                session.id for session in self.study.results.damaged(self.study.sessions.all(), models)
+            }
             unscored = [
                 session
                 for session in self.study.sessions.all()
                 if session.id not in explained
                 and not self.study.results.is_scored(session, models)
-                and all(recording.path.is_file() for recording in session.recordings)
+                and (session.id in damaged or all(one.path.is_file() for one in session.recordings))
             ]
             if unscored:
                 self.queue_scoring(unscored, models)
@@ -160,6 +165,17 @@ def job_row(study: "Study", kind: str, title: str, settings: dict[str, Any]) -> 
 def scoring_job(study: "Study", session_id: int, models: ModelSet) -> dict[str, Any]:
     job = {"study_id": study.id, "requested_by": study.user.id, "kind": "score"}
     return job | {"session_id": session_id, "settings": models.names}
+
+
+def queue_rescoring(database: Database, session: Session, models: ModelSet) -> None:
+    """For damaged scores, whoever came upon them. A library that cannot be written is left as it is."""
+    its_jobs = _columns.session_id == session.id, _columns.kind == "score", _columns.settings == models.names
+    its_study = sa.select(schema.families.c.study_id).where(schema.families.c.id == session.family.id)
+    with unless_unwritable(), database.write(narrow=True) as connection:
+        connection.execute(schema.jobs.delete().where(*its_jobs, _columns.state.not_in(UNFINISHED)))
+        if not connection.scalar(sa.select(_columns.id).where(*its_jobs)):
+            job = {"kind": "score", "session_id": session.id, "settings": models.names}
+            connection.execute(schema.jobs.insert().values(study_id=its_study.scalar_subquery()), job)
 
 
 def become_scoring(connection: sa.Connection, job_id: int, job: dict[str, Any]) -> None:

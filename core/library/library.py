@@ -30,8 +30,8 @@ class Library:
         """Open the library in `folder` (default: HUBBUB_LIBRARY, or the user's data folder), or start one."""
         self.folders = Folders.at(folder)
         private_folder(self.folders.root)
-        with suppress(PermissionError):  # some network drives have no modes
-            self.folders.root.chmod(0o700)
+        with suppress(OSError):  # a disk may be read-only, or have no modes
+            self.folders.root.chmod(self.folders.root.stat().st_mode & 0o700)
         self.database = Database(self.folders.catalog)
         self.registry = Registry(self.folders.models)
         self.scores = ScoreCache(self.folders.scores)
@@ -93,6 +93,15 @@ class Library:
             current = find_user(connection, user.id)
         if not (current and current.runs_library):
             raise AccessError("Only someone who runs this library may do that. Ask them.")
+
+    def seal_older_files(self) -> None:
+        """Format 1 kept no checksums of scores and cards. This also meets scores that were cut short."""
+        with suppress(OSError):  # a full or read-only library is read as it is
+            for folder in self.folders.scores.glob("*/"):
+                self.scores[folder.name].seal()
+            for model in self.registry.installed().values():
+                if model.folder.parent == self.registry.folder:
+                    model.seal_card()
 
     def snapshot(self, study_id: int) -> Snapshot:
         """Unfiltered: for `Study` alone, which shows each user their share of it."""

@@ -1,17 +1,20 @@
 """What an uploader should look at in a session. A flag is a hint: it never changes a result."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from core.errors import HubbubError
 from core.library import schema
 from core.library.clock import time_in
+from core.library.derived import DerivedTable, fingerprint
 from core.library.overlap import find_overlaps
 from core.library.records import Session
-from core.library.timeline import build_timeline
+from core.library.results import stored_timeline
 from core.models.card import ModelSet
 from core.wording import spoken_duration
 
@@ -58,12 +61,11 @@ def flags_by_session(study: "Study", sessions: Iterable[Session]) -> dict[int, l
 
 def refresh_flags(study: "Study", session_id: int, models: ModelSet | None = None) -> None:
     """Stores the flags that need the scores. Call it when a session's scores, clock or spans change."""
-    session, models = study.snapshot.sessions[session_id], models or study.models
-    if not study.results.is_scored(session, models):
+    session, models = study.snapshot.sessions.get(session_id), models or study.models
+    if session is None or (timeline := stored_timeline(study.library, session, models)) is None:
         return
-    segments = build_timeline(session, models, study.library.scores).segments
-    daytime = (study.settings.daytime_start_hour, study.settings.daytime_end_hour)
-    flags = sound_flags(session, segments, daytime)
+    record = flags_record(study, session, models)
+    flags = sound_flags(session, timeline.segments, _daytime(study))
     if tuple(flags) != session.flags:
         with study.library.database.write(narrow=True) as connection:
             connection.execute(
@@ -71,6 +73,26 @@ def refresh_flags(study: "Study", session_id: int, models: ModelSet | None = Non
                 .where(schema.sessions.c.id == session_id)
                 .values(flags=flags, revision=schema.THIS_REVISION)
             )
+    record.store(pl.DataFrame())
+
+
+def flags_record(study: "Study", session: Session, models: ModelSet) -> DerivedTable:
+    """Empty: its name says which code and inputs gave the flags in the catalog."""
+    folder = study.library.folders.derived(session.id)
+    return DerivedTable(folder, "flags", fingerprint(session, models, _daytime(study)))
+
+
+def _daytime(study: "Study") -> tuple[int, int]:
+    return study.settings.daytime_start_hour, study.settings.daytime_end_hour
+
+
+def refresh_outdated_flags(study: "Study", should_stop: Callable[[], bool] = lambda: False) -> None:
+    """After a change of the daytime or of Hubbub itself. It takes up where an earlier call stopped."""
+    with suppress(HubbubError):  # a model that is not installed; the pages say so
+        models = study.models
+        for session in study.sessions.all():
+            if not should_stop() and not flags_record(study, session, models).path.is_file():
+                refresh_flags(study, session.id, models)
 
 
 def sound_flags(session: Session, segments: pl.DataFrame, daytime_hours: tuple[int, int]) -> list[str]:

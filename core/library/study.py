@@ -22,6 +22,7 @@ from core.library.intake.uploads import Uploads
 from core.library.jobs import Jobs
 from core.library.labels import Labels
 from core.library.mending import Mending
+from core.library.quality import refresh_outdated_flags
 from core.library.records import Session, Settings
 from core.library.removal import Removal
 from core.library.results import Results
@@ -152,6 +153,7 @@ class Study:
             daytime_end_hour=end_hour,
             minimum_hours=minimum_hours,
         )
+        refresh_outdated_flags(self)
 
     def _check_grant(self, revision: int) -> None:
         if revision != self._checked_revision:

@@ -4,11 +4,8 @@ A job belongs to whoever holds its lock file. The system frees that lock when it
 dies, so a "running" job that can be locked was interrupted, and the next worker resumes it.
 """
 
-import errno
 import logging
-import os
 import pkgutil
-import shutil
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -24,9 +21,11 @@ from core.errors import HubbubError
 from core.files import private_folder
 from core.library import schema
 from core.library.access import OWNER, User
+from core.library.faults import is_disk_full, unless_unwritable
 from core.library.jobs import UNFINISHED, State, Stopped
 from core.library.library import Library
 from core.library.names import printable
+from core.library.quality import refresh_outdated_flags
 from core.library.session_scoring import score_session
 from core.library.study import Study
 from core.scoring.pipeline import Scorer, local_scorer
@@ -35,7 +34,7 @@ POLL_S = 0.5
 FULL_DISK_WAIT_S = 30
 MAX_ATTEMPTS = 25  # starts that were cut off before any progress
 _SUSPECT_ATTEMPTS = 3  # then it may be what kills the worker, so the others go first
-_FULL_BELOW_BYTES = 10**7
+_DISK_FULL = "The library's disk is full. Free some space, and scoring will go on where it stopped."
 _columns = schema.jobs.c
 _log = logging.getLogger(__name__)
 
@@ -78,8 +77,6 @@ def work(
     on_scoring: Callable[[int, float], None] = lambda job_id, share: None,
 ) -> Outcome:
     """Returns when no job is unfinished. With `until`, it keeps looking for more until that is set."""
-    for name in library.study_names():
-        library.study(name).jobs.queue_unscored()
     stop = until or threading.Event()
     with nullcontext(scorer) if scorer else local_scorer() as ready:
         worker = _Worker(
@@ -88,9 +85,11 @@ def work(
         # Each kind has its own lane, so files are read, and models trained, without holding up scoring.
         lanes = [*worker.handlers, *["score"] * (ready.width - 1 if ready.remote else 0)]
         lanes = [kind for kind in lanes if kinds is None or kind in kinds]
-        with ThreadPoolExecutor(len(lanes), "jobs") as pool:
+        worker.prepare()
+        with ThreadPoolExecutor(len(lanes) + 1, "jobs") as pool:
             try:
                 running = [pool.submit(worker.run_lane, kind) for kind in lanes]
+                running.append(pool.submit(worker.refresh_flags))
                 while wait(running, POLL_S).not_done:  # an endless wait would not notice Ctrl+C
                     pass
                 for lane in running:
@@ -113,7 +112,13 @@ def _add(task: Task) -> str:
 def _score(task: Task) -> None:
     assert task.session_id is not None
     models = task.study.library.registry.model_set(**task.settings)
-    score_session(task.study, task.session_id, models, task.scorer, task.report)
+    damaged = task.study.results.verify([task.study.sessions.get(task.session_id)], models)
+    try:
+        score_session(task.study, task.session_id, models, task.scorer, task.report)
+    except HubbubError as error:
+        if damaged:
+            raise HubbubError(f"The stored scores of '{damaged[0].title}' are damaged. {error}") from error
+        raise
 
 
 # Those of layers above the library are named as "module:function", and imported when a job needs them.
@@ -136,19 +141,30 @@ class _Worker:
     disk_full: DiskFullError | None = None
     _changed: threading.Event = field(default_factory=threading.Event)
 
+    def prepare(self) -> None:
+        self.library.seal_older_files()
+        with unless_unwritable():
+            for name in self.library.study_names():
+                self.library.study(name).jobs.queue_unscored()
+
+    def refresh_flags(self) -> None:
+        with unless_unwritable(), suppress(HubbubError):  # a study was deleted meanwhile
+            for name in self.library.study_names():
+                refresh_outdated_flags(self.library.study(name), self.stop.is_set)
+
     def run_lane(self, kind: str) -> None:
         while not self.stop.is_set():
             try:
                 if not self._do_next(kind) and not self.stays:
                     return
             except Exception as error:
-                if not self._is_disk_full(error):
+                if not is_disk_full(error):
                     if not self.stays:
                         self.stop.set()
                         raise
                     _log.exception("The queue could not be read")
                 elif not self.stays:
-                    self.disk_full = DiskFullError(self._disk_full_message())
+                    self.disk_full = DiskFullError(_DISK_FULL)
                     self.stop.set()
                 self.stop.wait(FULL_DISK_WAIT_S)
 
@@ -211,11 +227,11 @@ class _Worker:
         except Stopped:
             self._update(row.id, state=State.WAITING, attempts=0)
         except Exception as error:
-            if self._is_disk_full(error):
+            if is_disk_full(error):
                 with suppress(
                     sa.exc.OperationalError
                 ):  # then it stays "running", and is resumed all the same
-                    self._update(row.id, state=State.WAITING, attempts=0, message=self._disk_full_message())
+                    self._update(row.id, state=State.WAITING, attempts=0, message=_DISK_FULL)
                 raise
             if not isinstance(error, HubbubError):
                 _log.exception("Job %d failed", row.id)
@@ -227,7 +243,7 @@ class _Worker:
             ):
                 self.outcome.problems.append(str(error))
         else:
-            kept = "" if row.message == self._disk_full_message() else row.message
+            kept = "" if row.message == _DISK_FULL else row.message
             message = printable(message or kept)
             if self._update(
                 row.id, state=State.DONE, progress=1.0, message=message, finished_at=schema.now()
@@ -277,16 +293,3 @@ class _Worker:
         if asker is None:
             raise HubbubError("The account that asked for this has been removed. Ask for it again.")
         return self.library.study(name, User(asker.id, asker.name, asker.runs_library))
-
-    def _is_disk_full(self, error: BaseException | None) -> bool:
-        while error:
-            # By its words, as Polars passes on no error number.
-            if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
-                return True
-            if getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
-                return True
-            error = error.__cause__ or error.__context__
-        return shutil.disk_usage(self.library.folders.root).free < _FULL_BELOW_BYTES
-
-    def _disk_full_message(self) -> str:
-        return "The library's disk is full. Free some space, and scoring will go on where it stopped."

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from core.errors import HubbubError
+from core.library.faults import fault_in_words
 from dashboard.cli import add, export, labels, mend, models, score, serve, train, users, work
 from dashboard.cli.console import warn
 
@@ -24,6 +24,7 @@ app.command()(work.work)
 app.command()(export.export)
 app.command()(export.report)
 app.command()(work.backup)
+app.command()(work.check)
 app.add_typer(mend.sessions, name="sessions")
 app.add_typer(mend.families, name="families")
 app.add_typer(mend.folders, name="folders")
@@ -39,12 +40,12 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # any file name can be printed
     try:
         app(prog_name="hubbub")
-    except HubbubError as error:
-        warn(error)
-        sys.exit(1)
     except OSError as error:
-        warn(
-            f"{error.filename or 'Stopped'}: {error.strerror or error}. "
-            "Check the path, permissions and free space."
-        )
+        advice = f"{error.strerror or error}. Check the path, permissions and free space."
+        warn(f"{error.filename or 'Stopped'}: {fault_in_words(error) or advice}")
+        sys.exit(1)
+    except Exception as error:
+        if not (fault := fault_in_words(error)):
+            raise
+        warn(fault)
         sys.exit(1)

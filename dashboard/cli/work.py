@@ -1,19 +1,26 @@
-"""`hubbub work` and `hubbub backup`."""
+"""`hubbub work`, `hubbub backup` and `hubbub check`."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from core.errors import HubbubError
 from dashboard.cli.console import progress_bar, say, warn
 from dashboard.cli.options import LibraryOption
+
+if TYPE_CHECKING:
+    from core.library.library import Library
 
 
 def work(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
     ] = None,
-    retry: Annotated[bool, typer.Option("--retry", help="Also try failed and cancelled jobs again.")] = False,
+    retry: Annotated[
+        bool, typer.Option("--retry", help="Also redo failed and cancelled jobs, and damaged scores.")
+    ] = False,
     library: LibraryOption = None,
     study: Annotated[str | None, typer.Option(hidden=True)] = None,  # so that scripts can pass it everywhere
 ) -> None:
@@ -27,7 +34,11 @@ def work(
 
     opened = Library(library)
     queues = [opened.study(name).jobs for name in opened.study_names()]
+    opened.seal_older_files()
     for queue in queues:
+        if retry:
+            with suppress(HubbubError):  # a model that is not installed; its jobs say so
+                queue.study.results.verify(queue.study.sessions.all())
         queue.queue_unscored()
         if retry and (stopped := queue.all(*STOPPED)):
             queue.retry(*(job.id for job in stopped))
@@ -61,15 +72,50 @@ def backup(
     library: LibraryOption = None,
 ) -> None:
     """Write a consistent copy of the library, also while the dashboard runs."""
-    from core.errors import HubbubError
     from core.library.backup import back_up
+
+    with progress_bar("Copying") as progress:
+        damage = back_up(_existing(library), folder, with_audio=audio, progress=progress)
+    say(
+        f"Copied the library to {folder}; open it with --library. Recordings in server folders are not in it."
+    )
+    if damage:
+        warn("\n".join(damage))
+        warn("The copy holds this damage. Keep your earlier backups, and run `hubbub check --repair`.")
+        raise typer.Exit(1)
+
+
+def check(
+    repair: Annotated[bool, typer.Option("--repair", help="Rebuild or queue what can be rebuilt.")] = False,
+    library: LibraryOption = None,
+    study: Annotated[str | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Verify the catalog, scores, models and audio of every study. It fails while damage remains."""
+    from core.library import check as checking
+    from core.wording import count_text
+
+    opened = _existing(library)
+    with progress_bar("Checking") as progress:
+        findings = checking.check(opened, progress)
+    if repair:
+        findings = checking.repair(opened, findings)
+    for finding in findings:
+        say(finding.text)
+    if damage := [finding for finding in findings if finding.is_damage]:
+        warn(f"Damage remains: {count_text(len(damage), 'problem')}.")
+        if mendable := sum(finding.mend is not None for finding in damage):
+            warn(f"`hubbub check --repair` can mend {mendable:,}.")
+        raise typer.Exit(1)
+    say("No damage remains." if repair else "No damage was found.")
+
+
+def _existing(library: Path | None) -> "Library":
     from core.library.folders import Folders
     from core.library.library import Library
 
     if not (folders := Folders.at(library)).catalog.exists():
-        raise HubbubError(f"There is no library in {folders.root}. Give its folder with --library.")
-    with progress_bar("Copying") as progress:
-        back_up(Library(library), folder, with_audio=audio, progress=progress)
-    say(
-        f"Copied the library to {folder}; open it with --library. Recordings in server folders are not in it."
-    )
+        raise HubbubError(
+            f"There is no library in {folders.root}: it has no {folders.catalog.name}. "
+            "Give its folder with --library, or restore it from a backup."
+        )
+    return Library(library)

@@ -20,7 +20,7 @@ def test_a_table_follows_its_session_and_leaves_no_stale_copy(study):
     assert high_s(study) == 540
     add_scored(study, runs((1, 10)), MORNING - timedelta(minutes=5))
     assert high_s(study) == 300
-    assert len(list(study.library.folders.derived(session.id).iterdir())) == 1
+    assert len(list(study.library.folders.derived(session.id).glob("*hours*"))) == 1
 
 
 @pytest.mark.parametrize("content", [b"", b"ARROW1 cut short"])

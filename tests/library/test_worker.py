@@ -104,7 +104,7 @@ def test_a_worker_killed_at_20_random_moments_loses_nothing(study, library, queu
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2]
     ) as killer:
         for _ in range(20):
-            print(moments.randint(1, 75), file=killer.stdin, flush=True)
+            print(moments.randint(1, 105), file=killer.stdin, flush=True)
             assert killer.stdout.readline() == "-9\n"
     assert any(library.folders.scores.glob("*/*.parquet")), "some kills should come after a file is joined"
     assert work_in_small_chunks(library).problems == []
@@ -124,8 +124,7 @@ def test_a_full_disk_fails_no_job_and_work_resumes_within_the_file(
 
     def write_until_full(path, table):
         if path.stem == "0000100":
-            with Path("/dev/full").open("wb", buffering=0) as full:
-                table.write_parquet(full)
+            Path("/dev/full").write_bytes(b"scores")
         write(path, table)
 
     with monkeypatch.context() as patch:
@@ -137,6 +136,15 @@ def test_a_full_disk_fails_no_job_and_work_resumes_within_the_file(
     work_in_small_chunks(library)
     assert (scored_onsets, study.jobs.all()[0].message) == ([100, 120, 140], "")
     assert_same_results(study, reference)
+
+
+def test_an_error_that_only_speaks_of_a_full_disk_fails_its_job(study, library):
+    def fail(task):
+        raise HubbubError("'No space left on device.wav' cannot be read.")
+
+    study.jobs.queue("count", "Count", {}, Permission.ADD)
+    work(library, handlers={"count": fail})
+    assert states(study) == [State.FAILED]
 
 
 def test_two_workers_never_do_the_same_job(study, library, queue, scored_onsets):
