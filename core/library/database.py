@@ -50,6 +50,8 @@ class Database:
 
         A `narrow` one changes only jobs, and the family of a session that it stamps with THIS_REVISION.
         """
+        if self._stand_in is not None:
+            self._migrate_file()  # it succeeds by now, or fails for the true reason
         with self._engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -98,12 +100,18 @@ class Database:
     def _bring_up_to_date(self) -> None:
         self._verify_structure()  # a migration would spread the damage, or hide it
         try:
-            _migrate(self._engine, self.path)
+            self._migrate_file()
         except sa.exc.OperationalError as error:
             if not is_unwritable(error):
                 raise
             with closing(self._connect_to_file()) as connection:
                 self._stand_in = _migrated(connection.serialize(), self.path)
+            self._engine.dispose()
+
+    def _migrate_file(self) -> None:
+        with closing(self._connect_to_file()) as connection:
+            _migrate(connection, self.path)
+        self._stand_in = None
         self._engine.dispose()
 
     def _connect(self) -> sqlite3.Connection:
@@ -149,11 +157,12 @@ def _in_memory(content: bytes | None) -> sqlite3.Connection:
 
 def _migrated(content: bytes | None, path: Path) -> bytes:
     with closing(_in_memory(content)) as connection:
-        _migrate(sa.create_engine("sqlite://", creator=lambda: connection, poolclass=sa.StaticPool), path)
+        _migrate(connection, path)
         return connection.serialize()
 
 
-def _migrate(engine: sa.Engine, path: Path) -> None:
+def _migrate(catalog: sqlite3.Connection, path: Path) -> None:
+    engine = sa.create_engine("sqlite://", creator=lambda: catalog, poolclass=sa.StaticPool)
     with engine.begin() as connection:
         # SQLite alters a table by copying and dropping it, which would cascade to the rows below it.
         connection.exec_driver_sql("PRAGMA foreign_keys = OFF")

@@ -98,11 +98,11 @@ def test_its_queued_job_is_done_and_later_damage_is_seen(folder):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs util-linux")
 def test_it_is_listed_and_backed_up_where_it_cannot_be_migrated(folder, tmp_path):
     before = (folder / "catalog.sqlite").read_bytes()
-    for run in run_read_only, run_without_room:
+    for run, words in (run_read_only, "is read-only"), (run_without_room, "disk is full"):
         listed = run(folder, "sessions", "list")
         assert (listed.returncode, "undated" in listed.stdout) == (0, True), listed.stderr
-    refused = run_read_only(folder, "sessions", "delete", "1", "--yes")
-    assert (refused.returncode, refused.stderr.startswith("The library is read-only")) == (1, True)
+        refused = run(folder, "sessions", "delete", "1", "--yes")
+        assert (refused.returncode, words in refused.stderr) == (1, True), refused.stderr
     copied = run_read_only(folder, "backup", tmp_path / "copy")
     assert copied.returncode == 0, copied.stderr
     assert (folder / "catalog.sqlite").read_bytes() == before
