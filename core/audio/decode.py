@@ -5,10 +5,11 @@ from contextlib import closing
 from importlib import import_module
 
 import numpy as np
+import soxr
 
 from core.audio.channels import mix_seconds
 from core.audio.chunk import CHUNK_S, MARGIN_S, Chunk, Samples
-from core.audio.info import MAX_DURATION_S, AudioInfo
+from core.audio.info import MAX_DURATION_S, AudioInfo, missing_frames
 from core.audio.probe import unreadable
 from core.errors import HubbubError
 
@@ -50,6 +51,9 @@ def read_seconds(info: AudioInfo, onset_s: int, offset_s: int) -> Samples:
 
 
 def _mono(info: AudioInfo, onset_s: int) -> Generator[Samples, None, None]:
+    if info.pieces:
+        yield from _joined(info, onset_s)
+        return
     decoder = import_module(f"core.audio.{info.decoder}")  # each brings its own library
     lead_in_s = min(onset_s, 1) if info.channels > 1 else 0  # mixing looks one second back
     try:
@@ -63,6 +67,36 @@ def _mono(info: AudioInfo, onset_s: int) -> Generator[Samples, None, None]:
                 yield from mixed
     except (OSError, ValueError, RuntimeError) as error:  # FFmpeg's and libsndfile's are among these
         raise unreadable(info.path, error) from error
+
+
+def _joined(info: AudioInfo, onset_s: int) -> Iterator[Samples]:
+    """Each piece is cut or completed to its stated length, so the next has one place in every read."""
+    start, position = 0, onset_s * info.rate_hz
+    for piece in info.pieces:
+        is_last = piece is info.pieces[-1]
+        end = MAX_DURATION_S * info.rate_hz if is_last else start + round(piece.duration_s * info.rate_hz)
+        if position < end:
+            from_s = max(0, (position - start) // info.rate_hz - 1)  # the resampler needs a run-up
+            reached = start + from_s * info.rate_hz
+            with closing(_mono(piece, from_s)) as own:
+                for samples in _resampled(own, piece.rate_hz, info.rate_hz):
+                    wanted = samples[max(0, position - reached) : max(0, end - reached)]
+                    reached, position = reached + len(samples), position + len(wanted)
+                    yield wanted
+            if not is_last:
+                yield missing_frames(info, end - position)[0]
+                position = end
+        start = end
+
+
+def _resampled(pieces: Iterator[Samples], from_hz: int, to_hz: int) -> Iterator[Samples]:
+    if from_hz == to_hz:
+        yield from pieces
+        return
+    resampler = soxr.ResampleStream(from_hz, to_hz, 1)
+    for (second,) in _Tape(pieces).cut((1, from_hz)):
+        yield resampler.resample_chunk(second)
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
 class _Tape:

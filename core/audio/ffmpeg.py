@@ -1,11 +1,11 @@
 """M4A, WMA, Ogg and the like through FFmpeg. Time stamps keep the audio after damage in its place."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, groupby
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -13,7 +13,8 @@ import soxr
 from av.container import InputContainer
 
 from core.audio.embedded_start import embedded_start
-from core.audio.info import MAX_DURATION_S, AudioInfo, Frames, missing_frames
+from core.audio.info import MAX_DURATION_S, AudioInfo, ByteSpan, Frames, missing_frames
+from core.audio.packets import decoded_frames
 
 # No playlist formats and no protocols, so that a file cannot make FFmpeg open anything else.
 _CONFINED = {
@@ -26,47 +27,54 @@ _STAMP_JITTER_S = 0.1  # Vorbis and WMA stamps stray by a packet; a longer jump 
 _PADDING_S = 0.3
 _WARM_UP_S = 2
 _BATCH_PACKETS = 128
-_MAX_FAILED_READS = 1000
+_STATE_LENGTH_FIRST = ("mp4", "flac", "asf")  # before they are complete
 
 
 @contextmanager
-def open_container(path: Path, *, ignore_wav_size: bool = False) -> Iterator[InputContainer]:
-    options = _CONFINED | {"ignore_length": str(int(ignore_wav_size))}
+def open_container(
+    path: Path, span: ByteSpan | None = None, *, ignore_wav_size: bool = False
+) -> Iterator[InputContainer]:
+    options = _CONFINED | ({"ignore_length": "1"} if ignore_wav_size else {})
     with path.open("rb") as file:
-        nameless = SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell)
+        nameless = _Window(file, *(span or (0, file.seek(0, os.SEEK_END))))
         with av.open(nameless, "r", container_options=options, **_ANY_TAGS) as container:
             yield container
 
 
-def describe(path: Path, *, ignore_wav_size: bool) -> tuple[AudioInfo, bool] | None:
-    """The file and whether it is a plain run of MP3 packets, or None if no sound can be decoded from it."""
-    with suppress(av.FFmpegError), open_container(path, ignore_wav_size=ignore_wav_size) as container:
+def describe(
+    path: Path, span: ByteSpan | None = None, *, ignore_wav_size: bool = False
+) -> tuple[AudioInfo, str] | None:
+    """The file and its format, which is "mp3" for any plain run of MP3 packets; None if it gives no sound."""
+    with suppress(av.FFmpegError), open_container(path, span, ignore_wav_size=ignore_wav_size) as container:
         if not container.streams.audio or container.streams.audio[0].codec_context is None:
             return None
-        stream = container.streams.audio[0]
-        first = next((frame for frame in _decode(container) if frame), None)
+        stream, form = container.streams.audio[0], container.format.name
+        first = next((frame for frame in decoded_frames(container) if frame), None)
         if first is None:
             return None
         tags = {key.lower(): text for key, text in (container.metadata | stream.metadata).items()}
         start = embedded_start(comment=tags.get("comment", ""), date=tags.get("date", ""))
         stated_s = _stated_duration_s(container)
-        found_s = _last_stamp_s(container) or stated_s or first.samples / first.sample_rate
+        if span and form == "aac":  # it states no length, and the next piece's place needs more than a guess
+            stated_s = _last_stamp_s(container)
+        may_lack_end = any(name in form for name in _STATE_LENGTH_FIRST)
+        found_s = (may_lack_end and _last_stamp_s(container)) or stated_s or first.samples / first.sample_rate
         lacks_s = stated_s - found_s if stated_s - found_s > 1 else 0
         duration_s, channels = stated_s - lacks_s or found_s, first.layout.nb_channels
-        info = AudioInfo(path, first.sample_rate, channels, duration_s, "ffmpeg", (), start, lacks_s=lacks_s)
-        return info, stream.codec_context.codec.canonical_name == "mp3" and container.format.name in (
-            "mp3",
-            "wav",
+        info = AudioInfo(
+            path, first.sample_rate, channels, duration_s, "ffmpeg", (), start, lacks_s=lacks_s, span=span
         )
+        codec = stream.codec_context.codec.canonical_name
+        return info, codec if form in ("mp3", "wav") else form
     return None
 
 
 def read_frames(info: AudioInfo, first_frame: int) -> Iterator[Frames]:
     """From the start this is exact; from elsewhere, as exact as the file's time stamps."""
-    with open_container(info.path, ignore_wav_size=info.layout is not None) as container:
+    with open_container(info.path, info.span, ignore_wav_size=info.layout is not None) as container:
         stream = container.streams.audio[0]
         origin_s = float((stream.start_time or 0) * (stream.time_base or 0))
-        decoded = _decode(container)
+        decoded = decoded_frames(container, info)
         first = next(decoded, None)
         if first is not None and first.time is not None and abs(first.time - origin_s) < _PADDING_S:
             origin_s = first.time  # the decoder has dropped the encoder's lead-in
@@ -75,7 +83,7 @@ def read_frames(info: AudioInfo, first_frame: int) -> Iterator[Frames]:
         if seek_s > 0:
             with suppress(av.FFmpegError):  # then it is decoded from the start
                 container.seek(int((origin_s + seek_s) * av.time_base))
-                decoded = _decode(container)
+                decoded = decoded_frames(container, info)
         is_mp4 = "mp4" in container.format.name  # its decoder pads the last packet
         position = 0
         for frames in _placed(info, decoded, origin_s, has_jumped=seek_s > 0):
@@ -135,19 +143,22 @@ def _placed(
     yield to_frames(batch, info)
 
 
-def _decode(container: InputContainer) -> Iterator[av.AudioFrame | None]:
-    """None marks damage."""
-    stream = container.streams.audio[0]
-    for _ in range(_MAX_FAILED_READS):
-        try:
-            for packet in container.demux(stream):
-                try:
-                    yield from stream.decode(packet)
-                except av.FFmpegError:
-                    yield None
-            return
-        except av.FFmpegError:
-            yield None
+class _Window:
+    """Some of a file's bytes, as a file with no name."""
+
+    def __init__(self, file: BinaryIO, start: int, end: int) -> None:
+        self._file, self._start, self._size = file, start, end - start
+        self.seek(0)
+
+    def read(self, count: int) -> bytes:
+        return self._file.read(max(0, min(count, self._size - self.tell())))
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origin = {os.SEEK_SET: 0, os.SEEK_CUR: self.tell(), os.SEEK_END: self._size}[whence]
+        return self._file.seek(self._start + origin + offset) - self._start
+
+    def tell(self) -> int:
+        return self._file.tell() - self._start
 
 
 def _stated_duration_s(container: InputContainer) -> float:
@@ -158,9 +169,7 @@ def _stated_duration_s(container: InputContainer) -> float:
 
 
 def _last_stamp_s(container: InputContainer) -> float:
-    """Where the packets really end, for the formats that state a length before they are complete."""
-    if not any(name in container.format.name for name in ("mp4", "flac", "asf")):
-        return 0.0
+    """Where the packets really end."""
     stream, end = container.streams.audio[0], 0
     stated_s = _stated_duration_s(container)
     with suppress(av.FFmpegError):

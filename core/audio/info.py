@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 # Every decoder yields these: (channels, frames), full scale 1, NaN where the file is damaged.
 Frames = NDArray[np.float32]
+ByteSpan = tuple[int, int]  # the first byte, and the one after the last
 
 MAX_DURATION_S = 72 * 3600
 MAX_CHANNELS = 64
@@ -51,10 +52,12 @@ class AudioInfo:
     layout: WavLayout | Mp3Layout | None = field(default=None, repr=False)
     lacks_s: float = 0  # at its end, by its own header
     version: str = ""  # the `file_version` that was probed
+    pieces: tuple["AudioInfo", ...] = ()  # of a file that was joined from recordings of several formats
+    span: ByteSpan | None = None  # where such a piece lies
 
     @property
     def seekable(self) -> bool:
-        return self.decoder != "ffmpeg"
+        return self.decoder != "ffmpeg" and not self.pieces
 
     @property
     def frames(self) -> int:

@@ -1,20 +1,26 @@
 """MP3 has no time stamps, so its packets are counted. That gives an exact length and exact seeking.
 
+No library gives both. FFmpeg guesses the length and seeks by bit rate, and it closes up damage, which moves
+all later sound to an earlier time. libsndfile (mpg123) reads up to a place in order to seek there, and gives
+up at 1 kB of damage. So the packets are found here, and FFmpeg decodes them.
+
 A packet is what the standard calls a frame; here a frame is one sample of every channel.
 """
 
 import mmap
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain, pairwise
 
 import av
 import numpy as np
 
 from core.audio.ffmpeg import open_container, to_frames
-from core.audio.info import AudioInfo, Frames, Mp3Layout, missing_frames
+from core.audio.info import AudioInfo, ByteSpan, Frames, Mp3Layout, missing_frames
+from core.audio.joins import release_pages
 from core.wording import spoken_duration
 
 _RATES_BY_VERSION = {3: (44100, 48000, 32000), 2: (22050, 24000, 16000), 0: (11025, 12000, 8000)}
@@ -24,16 +30,18 @@ _RUN_PACKETS = 256
 _WARM_UP_PACKETS = 64  # a packet borrows bytes from earlier ones, and overlaps the last
 _DECODER_DELAY_FRAMES = 529
 _LARGEST_TAG_BYTES = 1 << 16
+_SHORTEST_PIECE_BYTES = 500
 
 
 def index_packets(info: AudioInfo) -> AudioInfo:
     """Makes the file seekable. One without a regular bit rate stays with FFmpeg."""
     if not any(info.rate_hz in rates for rates in _RATES_BY_VERSION.values()):
         return info
-    with open_container(info.path) as container:
-        start = next(container.demux(container.streams.audio[0])).pos or 0
+    with open_container(info.path, info.span) as container:
+        start = (info.span[0] if info.span else 0) + (next(container.demux(audio=0)).pos or 0)
     with info.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        spans = list(_packet_spans(data, start, info.rate_hz))
+        limit = info.span[1] if info.span else len(data)
+        spans = list(_packet_spans(data, start, limit, info.rate_hz))
         if not spans:
             return info
         stated_packets, stated_bytes, delay, padding = _encoder_tag(data[max(0, start - 1500) : start])
@@ -43,7 +51,7 @@ def index_packets(info: AudioInfo) -> AudioInfo:
             0 if data[end : end + 3] in (b"ID3", b"TAG") else first - end
             for end, (_, first, _) in zip(ends, spans, strict=False)
         ]
-        unread_bytes = len(data) - ends[-1]
+        unread_bytes = limit - ends[-1]
 
     packets, packet_bytes = sum(span[0] for span in spans), sum(span[2] for span in spans)
     packets_per_byte = packets / packet_bytes
@@ -70,6 +78,19 @@ def index_packets(info: AudioInfo) -> AudioInfo:
     return replace(
         info, duration_s=duration_s, decoder="mp3", notes=tuple(notes), layout=layout, lacks_s=lacks_s
     )
+
+
+def mp3_spans(data: mmap.mmap, info: AudioInfo) -> list[ByteSpan]:
+    """The stretches of one sample rate each. Another rate can lie only between the runs that were indexed."""
+    if not isinstance(info.layout, Mp3Layout):
+        return []
+    spans, start, rate_hz = [], 0, info.rate_hz
+    runs: Iterable[tuple[int, ...]] = info.layout.runs
+    while change := _next_change(data, runs, rate_hz):
+        end, next_start, rate_hz = change
+        spans.append((start, end))
+        start, runs = next_start, _packet_spans(data, next_start, len(data), rate_hz)
+    return [*spans, (start, len(data))]
 
 
 def read_frames(info: AudioInfo, first_frame: int) -> Iterator[Frames]:
@@ -110,30 +131,37 @@ def _decode_run(decoder: av.AudioCodecContext, data: bytes, packets: int, info: 
     return frames
 
 
-def _packet_spans(data: mmap.mmap, position: int, rate_hz: int) -> Iterator[tuple[int, int, int]]:
+def _next_change(
+    data: mmap.mmap, runs: Iterable[tuple[int, ...]], rate_hz: int
+) -> tuple[int, int, int] | None:
+    """Where the runs of one rate end, where the next rate starts, and which it is."""
+    others = [other for rates in _RATES_BY_VERSION.values() for other in rates if other != rate_hz]
+    for (*_, first, size), (*_, following, _) in pairwise(chain(runs, [(len(data), 0)])):
+        end = first + size
+        if following - end > _SHORTEST_PIECE_BYTES:
+            found = ((_packets(other, 4).search(data, end, following), other) for other in others)
+            if starts := [(run.start(), other) for run, other in found if run]:
+                return end, *min(starts)
+    return None
+
+
+def _packet_spans(data: mmap.mmap, position: int, limit: int, rate_hz: int) -> Iterator[tuple[int, int, int]]:
     """(packets, first byte, bytes) of each unbroken run."""
     while True:
-        if found := _packets(rate_hz, _RUN_PACKETS).match(data, position):
+        if found := _packets(rate_hz, _RUN_PACKETS).match(data, position, limit):
             count, end = _RUN_PACKETS, found.end()
         else:
             count, end = 0, position
-            while found := _packets(rate_hz, 1).match(data, end):
+            while found := _packets(rate_hz, 1).match(data, end, limit):
                 count, end = count + 1, found.end()
         if count:
             yield count, position, end - position
-            _release_pages(data, position, end)
+            release_pages(data, position, end)
             position = end
-        elif found := _packets(rate_hz, 4).search(data, position):  # four in a row are no accident
+        elif found := _packets(rate_hz, 4).search(data, position, limit):  # four in a row are no accident
             position = found.start()
         else:
             return
-
-
-def _release_pages(data: mmap.mmap, start: int, end: int) -> None:
-    """Keeps memory flat: mapped pages count against the process until they are handed back."""
-    step = 1 << 24
-    if hasattr(mmap, "MADV_DONTNEED") and end // step > start // step:
-        data.madvise(mmap.MADV_DONTNEED, 0, end // step * step)
 
 
 @cache

@@ -74,15 +74,12 @@ def _describe(path: Path, _version: str) -> AudioInfo:
         if info := describe_flac(path):
             return info
 
-    from core.audio import ffmpeg, mp3  # slow to import, and most recordings are WAV
+    from core.audio import compressed  # slow to import, and most recordings are WAV
 
     is_understated = header is not None and header.understates_size
-    described = ffmpeg.describe(path, ignore_wav_size=is_understated)
-    if described is None:
+    info = compressed.describe(path, ignore_wav_size=is_understated)
+    if info is None:
         raise HubbubError(f"{path} {_why_not_audio(path, magic)}")
-    info, is_mp3 = described
-    if is_mp3:
-        info = mp3.index_packets(info)
     if header is None:
         return info
     layout = info.layout or (header.layout if is_understated else None)
