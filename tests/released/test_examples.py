@@ -8,7 +8,6 @@ from datetime import datetime
 from inspect import signature
 from pathlib import Path
 
-import numpy as np
 import openpyxl
 import polars as pl
 import pytest
@@ -21,7 +20,7 @@ from core.formats.annotation_writers import Tiers, textgrid
 from dashboard.cli import app
 from tests.labelling import PASSWORD, label_truly, scored_families
 from tests.models.published.stand_ins import write_ast_files, write_chaos_files
-from tests.recordings import write_audio, write_recording
+from tests.recordings import write_its, write_recording
 from tests.scores import add_scored, runs
 
 _, *_SECTIONS = re.split(r"(?m)^## (.*)\n", Path(__file__).with_name("examples.txt").read_text("utf-8"))
@@ -103,11 +102,17 @@ def test_the_cluster_script_calls_functions_that_take_its_arguments():
 
 
 def test_adding_recordings(study):
-    names = ["visit.wav", "childproject-set/recordings/raw/paris.wav"]
+    names = [
+        "new-folder/first.wav",
+        "stick/rec1.wav",
+        "visit.wav",
+        "childproject-set/recordings/raw/paris.wav",
+    ]
     for seed, name in enumerate(names):
         write_recording(Path(name), seed=seed)
-    write_audio(Path("stick/rec1.flac"), np.zeros(245 * 60 * 8000, np.int16), 8000)  # it reaches the nap
-    shutil.copytree("stick", "new-folder")
+    # A pause lets 12 s of audio reach the nap.
+    write_its(Path("stick/rec1.its"), [("2026-03-07T15:00:00", 0, 6), ("2026-03-07T19:00:00", 6, 12)])
+    study.sessions.add("new-folder/first.wav", study.families.create("006", "America/Chicago"))
     Path("visits.csv").write_text("file,family,start\nvisit.wav,008,2026-03-08 09:00\n")
     (metadata := Path("childproject-set/metadata")).mkdir()
     (metadata / "children.csv").write_text("child_id,child_dob\nP1,2025-11-01\n")
@@ -115,11 +120,9 @@ def test_adding_recordings(study):
         "child_id,date_iso,start_time,recording_filename\nP1,2026-03-02,09:00,paris.wav\n"
     )
     printed = run("adding-recordings")
-    assert re.findall(r"Scored +(\w+):", printed["hubbub sessions list"]) == ["007", "008", "P1"]
-    assert re.findall(r"Scored +(\w+):", printed["hubbub sessions list --library backup-march/"]) == [
-        "008",
-        "P1",
-    ]
+    assert re.findall(r"Scored +(\w+):", printed["hubbub sessions list"]) == ["006", "007", "008", "P1"]
+    in_backup = printed["hubbub sessions list --library backup-march/"]
+    assert re.findall(r"Scored +(\w+):", in_backup) == ["007", "008", "P1"]
 
 
 def test_accounts(library, study):
