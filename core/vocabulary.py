@@ -23,11 +23,6 @@ TAG_NAMES = {
     "appliance": "Appliance",
 }
 TAGS = tuple(TAG_NAMES)
-CLASS_NAMES: dict[Task, tuple[str, ...]] = {
-    "chaos": LEVEL_NAMES,
-    "tags": tuple(TAG_NAMES.values()),
-    "events": ("Not a candidate", "Candidate"),
-}
 
 # What summaries speak of: the tags, with white noise split by volume, and crying from the event model.
 SOUND_NAMES = {

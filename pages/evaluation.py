@@ -3,6 +3,7 @@ import streamlit as st
 from core.analysis.evaluation.evaluation import evaluate
 from core.analysis.evaluation.judging import ENOUGH_LABELS, LevelColumn, with_model
 from core.analysis.evaluation.words import SUBSET_NAMES, notes
+from core.data.tasks import TASKS
 from core.library.access import Permission
 from dashboard.accuracy import results
 from dashboard.accuracy.checks import show_coders, show_detector
@@ -51,7 +52,7 @@ with controls:
         bind="query-params",
         width=280,
     )
-    is_raw = task == "chaos" and st.toggle(
+    is_raw = TASKS[task].has_correction and st.toggle(
         "Uncorrected levels",
         key="raw",
         bind="query-params",
@@ -89,7 +90,7 @@ if minutes.open:
 if checks.open:
     with checks:
         show_coders(evaluation)
-        if task == "chaos":
+        if TASKS[task].checks_detector:
             show_detector(evaluation)
 if papers.open:
     with papers:

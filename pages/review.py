@@ -3,6 +3,7 @@ import streamlit as st
 from core.analysis.evaluation.evaluation import evaluate
 from core.analysis.evaluation.judging import ENOUGH_LABELS
 from core.analysis.review import DOUBLE_CODED_SHARE
+from core.data.tasks import TASKS
 from core.library.clock import clock_text
 from dashboard.accuracy.checks import show_coders, show_detector
 from dashboard.accuracy.rubric import ADVICE, QUESTIONS, choices
@@ -86,7 +87,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 left, right = st.columns(2, gap="large")
 with left:
     show_coders(evaluation)
-if task == "chaos":
+if TASKS[task].checks_detector:
     with right:
         show_detector(evaluation)
 show_provenance(study)

@@ -7,11 +7,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from core.analysis.evaluation.metrics import kappa
+from core.data.tasks import TASKS
 from core.errors import HubbubError
 from core.library.timeline import Timeline
-from core.vocabulary import CLASS_NAMES, Task
-
-_ANSWER: dict[Task, str] = {"chaos": "chaos_level", "tags": "tag", "events": "candidate"}
+from core.vocabulary import Task
 
 
 @dataclass(frozen=True)
@@ -33,19 +32,20 @@ class Agreement:
 
 def agreement(first: Timeline, second: Timeline, task: Task) -> Agreement:
     """Compares what summaries use (`chaos_level`, `tag` or `candidate`), outside excluded time."""
+    table, column = TASKS[task].answer
     rows, columns = (
-        (timeline.tags if task == "tags" else timeline.segments)
+        getattr(timeline, table)
         .filter(~pl.col("excluded"))
         .select(
-            answer=pl.col(_ANSWER[task]).to_physical().cast(int),
+            answer=pl.col(column).to_physical().cast(int),
             seconds=pl.col("offset_s") - pl.col("onset_s"),
         )
         for timeline in (first, second)
     )
     if rows.is_empty():
         raise HubbubError(f"All of '{first.session.name}' is excluded. Choose another session to compare on.")
-    minutes = np.zeros((len(CLASS_NAMES[task]),) * 2)
+    minutes = np.zeros((len(TASKS[task].class_names),) * 2)
     np.add.at(
         minutes, (rows["answer"].to_numpy(), columns["answer"].to_numpy()), rows["seconds"].to_numpy() / 60
     )
-    return Agreement(CLASS_NAMES[task], minutes)
+    return Agreement(TASKS[task].class_names, minutes)

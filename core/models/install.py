@@ -14,13 +14,13 @@ from msgspec.structs import replace as with_fields
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk
 from core.checksum import sha256_of
+from core.data.tasks import TASKS
 from core.errors import HubbubError
 from core.files import private_folder
 from core.models.card import Model, ModelCard
 from core.models.registry import MODEL_SETS, Registry
 from core.models.runtime import RUNTIMES
 from core.safe_names import is_windows_device
-from core.vocabulary import WINDOW_S
 
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9])?")
 
@@ -110,7 +110,7 @@ def _trial_run(model: Model) -> float:
     card = model.card
     runner = pkgutil.resolve_name(RUNTIMES[card.runtime])(model)
     for windows in 1, 24:
-        seconds = windows * WINDOW_S[card.task]
+        seconds = windows * TASKS[card.task].window_s
         noise = np.random.default_rng(0).normal(0, 0.05, seconds * MODEL_RATE_HZ).astype(np.float32)
         started = time.thread_time()
         scores = runner(Chunk.from_samples(noise, MODEL_RATE_HZ))

@@ -9,14 +9,13 @@ from core.analysis.evaluation.evaluation import POOLED, Evaluation
 from core.analysis.evaluation.judging import ENOUGH_PER_ROW, Judged
 from core.analysis.evaluation.measures import ENOUGH_PER_PERIOD
 from core.analysis.evaluation.metrics import METRIC_NAMES, confusion
-from core.analysis.evaluation.references import REFERENCES
+from core.analysis.evaluation.references import FORMATS, REFERENCES
 from core.analysis.evaluation.words import basis, pooled_row
 from core.analysis.validation import CROSS_VALIDATED
+from core.data.tasks import TASKS
 from core.library.access import Permission
 from core.library.clock import clock_text
-from core.library.labels import CLASSES
 from core.library.study import Study
-from core.vocabulary import CLASS_NAMES
 from dashboard.accuracy.widgets import mount_styled, show_table
 from dashboard.routes.clips import clip_url
 from dashboard.text import plain
@@ -93,9 +92,8 @@ def show_classes(study: Study, evaluation: Evaluation, subset: str) -> None:
             continue
         if len(evaluation.judged) > 1:
             st.subheader(plain(judged.model.name), anchor=False)
-        left, right = (
-            st.columns(2, gap="medium") if evaluation.task == "chaos" else (st.container(), st.container())
-        )
+        is_small = len(TASKS[evaluation.task].labels) <= 4
+        left, right = st.columns(2, gap="medium") if is_small else (st.container(), st.container())
         with left:
             _show_confusion(study, judged, rows, may_listen)
         with right:
@@ -153,7 +151,7 @@ def show_references(evaluation: Evaluation) -> None:
     show_table(
         table,
         {"model": "Model", "tested_on": "Tested on", "weighted_f1": "Weighted F1", "macro_f1": "Macro F1"},
-        **dict.fromkeys(("weighted_f1", "macro_f1"), "%.3f" if evaluation.task == "chaos" else "%.2f"),
+        **dict.fromkeys(("weighted_f1", "macro_f1"), FORMATS[evaluation.task]),
     )
     st.caption(
         "From other data: the papers' own families, recorders and coders. They say nothing about this study."
@@ -162,12 +160,12 @@ def show_references(evaluation: Evaluation) -> None:
 
 def _named(evaluation: Evaluation, table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(
-        pl.col("class").replace(list(CLASSES[evaluation.task]), list(CLASS_NAMES[evaluation.task]))
+        pl.col("class").replace(list(TASKS[evaluation.task].labels), list(TASKS[evaluation.task].class_names))
     )
 
 
 def _show_confusion(study: Study, judged: Judged, rows: pl.DataFrame, may_listen: bool) -> None:
-    names, sessions = CLASS_NAMES[judged.task], {session.id: session for session in study.sessions.all()}
+    names, sessions = TASKS[judged.task].class_names, {one.id: one for one in study.sessions.all()}
     matrix = confusion(rows["truth"], rows["predicted"], len(names))
     clips: dict[tuple[int, ...], list[dict[str, str]]] = {
         cell: [] for cell in product(range(len(names)), repeat=2)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from core.library.labels import CLASSES, LabelTask
-from core.vocabulary import CLASS_NAMES, TAGS
+from core.data.tasks import TASKS
+from core.library.labels import LabelTask
 from dashboard.figures.palette import LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS
 
 RUBRIC = {
@@ -28,17 +28,17 @@ ADVICE: dict[LabelTask, str] = {
     "Several medium sounds at once can make it high.",
     "tags": "For several sounds, hold Shift and press each key, the main sound first. Then press Enter.",
 }
+_OTHER_SOUNDS = "Only other sounds, such as traffic, birds or rustling clothes."
+_COLOURS = {str(level): colour for level, colour in enumerate(LEVEL_COLOURS)} | SOUND_COLOURS
 
 
 def choices(task: LabelTask) -> list[dict[str, Any]]:
-    colours = LEVEL_COLOURS if task == "chaos" else [SOUND_COLOURS[tag] for tag in TAGS]
+    """Where classes overlap, a clip may hold none of them, and that answer takes the key 0."""
+    kind = TASKS[task]
+    named = enumerate(zip(kind.labels, kind.class_names, strict=True), start=kind.classes_overlap)
     found: list[dict[str, Any]] = [
-        {"key": str(key), "label": label, "name": name, "colour": colour, "rubric": RUBRIC[label]}
-        for key, (label, name, colour) in enumerate(
-            zip(CLASSES[task], CLASS_NAMES[task], colours, strict=True), start=task == "tags"
-        )
+        {"key": str(key), "label": label, "name": name, "colour": _COLOURS[label], "rubric": RUBRIC[label]}
+        for key, (label, name) in named
     ]
-    other = {"key": "0", "label": None, "name": "None of these", "colour": NEUTRAL}
-    return found + [other | {"rubric": "Only other sounds, such as traffic, birds or rustling clothes."}] * (
-        task == "tags"
-    )
+    other = {"key": "0", "label": None, "name": "None of these", "colour": NEUTRAL, "rubric": _OTHER_SOUNDS}
+    return [*found, other] if kind.classes_overlap else found

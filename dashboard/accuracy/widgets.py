@@ -7,15 +7,15 @@ from typing import Any, Literal, cast
 import polars as pl
 import streamlit as st
 
-from core.analysis.evaluation.judging import TASK_NAMES
+from core.data.tasks import TASKS
 from core.library.labels import LabelTask
 from dashboard.components import mount as components
 
 
 def choose_task() -> LabelTask:
-    names = {name: task for task, name in TASK_NAMES.items()}
+    names = {kind.labels_title: task for task, kind in TASKS.items() if kind.labels}
     name = st.segmented_control(
-        "Task", list(names), default=TASK_NAMES["chaos"], required=True, key="task", bind="query-params"
+        "Task", list(names), default=next(iter(names)), required=True, key="task", bind="query-params"
     )
     return cast(LabelTask, names[name])
 

@@ -21,9 +21,10 @@ from core.analysis.evaluation.judging import (
 from core.analysis.evaluation.measures import Record
 from core.analysis.evaluation.metrics import METRIC_NAMES, family_intervals, metrics, paired_test, per_class
 from core.analysis.evaluation.windows import KEY, first_opinions, study_windows
+from core.data.tasks import TASKS
 from core.errors import HubbubError
 from core.library.access import Permission
-from core.library.labels import CLASSES, LabelTask
+from core.library.labels import LabelTask
 from core.models.card import Model
 
 if TYPE_CHECKING:
@@ -95,7 +96,7 @@ class Evaluation:
         for judged, subset, rows in self._subsets():
             matrix = family_confusions(rows, self.task)[1].sum(0)
             precision, recall, f1 = per_class(matrix)
-            for index, name in enumerate(CLASSES[self.task]):
+            for index, name in enumerate(TASKS[self.task].labels):
                 n, n_predicted = int(matrix[index].sum()), int(matrix[:, index].sum())
                 records.append(
                     {"model": judged.model.name, "subset": subset, "class": name, "n": n}
@@ -114,7 +115,7 @@ class Evaluation:
 
     @cached_property
     def confusion(self) -> pl.DataFrame:
-        records, names = [], CLASSES[self.task]
+        records, names = [], TASKS[self.task].labels
         for judged, subset, rows in self._subsets():
             cells = family_confusions(rows, self.task)[1].sum(0).flatten().tolist()
             records += [
@@ -164,7 +165,7 @@ class Evaluation:
     def presence(self) -> pl.DataFrame:
         records = [
             {"model": judged.model.name, "subset": subset} | record
-            for judged, subset in product(self.judged if self.task == "tags" else (), SUBSETS)
+            for judged, subset in product(self.judged if TASKS[self.task].classes_overlap else (), SUBSETS)
             for record in measures.sound_presence(judged.rows.filter(SUBSETS[subset]))
         ]
         return self._table(
@@ -193,7 +194,7 @@ class Evaluation:
     def detector_figures(self) -> measures.Detector | None:
         """The study's event model chooses the candidates, whichever chaos model is judged."""
         rows = max((judged.rows for judged in self.judged), key=len)
-        return measures.detector_figures(rows) if self.task == "chaos" and len(rows) else None
+        return measures.detector_figures(rows) if TASKS[self.task].checks_detector and len(rows) else None
 
     def _subsets(self) -> Iterator[tuple[Judged, str, pl.DataFrame]]:
         for judged, subset in product(self.judged, SUBSETS):

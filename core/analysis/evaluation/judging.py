@@ -8,8 +8,9 @@ import polars as pl
 
 from core.analysis.evaluation.metrics import Counts, confusions
 from core.analysis.evaluation.windows import KEY, accepted_truth, presence
+from core.data.tasks import TASKS
 from core.library.answers import COLUMNS, answers_at
-from core.library.labels import CLASSES, LabelTask
+from core.library.labels import LabelTask
 from core.library.records import Session
 from core.models.card import Model, ModelSet
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 LevelColumn = Literal["chaos_level", "model_level"]
 
-TASK_NAMES: dict[LabelTask, str] = {"chaos": "Chaos levels", "tags": "Sound classes"}
 SUBSETS = {
     "all": pl.lit(True),
     "unfiltered": pl.col("unfiltered"),
@@ -67,7 +67,7 @@ def judge(
         else:
             found.append(table)
     rows = fair.join(pl.concat(found, rechunk=True).unique(KEY), on=KEY, maintain_order="left")
-    if task == "tags":
+    if TASKS[task].classes_overlap:
         truth = accepted_truth(rows["truth"].fill_null(0), presence(rows), rows["predicted"])
         rows = rows.with_columns(truth=pl.when(pl.col("truth").is_not_null()).then(pl.Series(truth)))
     elif level == "model_level":
@@ -83,4 +83,5 @@ def with_model(models: ModelSet, model: Model) -> ModelSet:
 def family_confusions(rows: pl.DataFrame, task: LabelTask) -> tuple[list[str], Counts]:
     families = sorted(rows["family"].unique())
     index = rows["family"].cast(pl.Enum(families)).to_physical() if families else np.zeros(0)
-    return families, confusions(index, rows["truth"], rows["predicted"], len(families), len(CLASSES[task]))
+    classes = len(TASKS[task].labels)
+    return families, confusions(index, rows["truth"], rows["predicted"], len(families), classes)

@@ -7,7 +7,8 @@ import polars as pl
 
 from core.analysis.evaluation.metrics import confusion, kappa, per_class
 from core.analysis.evaluation.windows import KEY, presence
-from core.library.labels import CLASSES, LabelTask, Queue
+from core.data.tasks import TASKS
+from core.library.labels import LabelTask, Queue
 from core.vocabulary import LEVELS, TAGS
 
 ENOUGH_PER_PERIOD = 60  # labels in an hour or a day, for its minutes to be estimated
@@ -66,7 +67,7 @@ def minute_errors(unfiltered_rows: pl.DataFrame, task: LabelTask) -> list[Record
             .alias(name)
             / seconds.sum()
             * pl.col(f"{period}_min").first()
-            for index, name in enumerate(CLASSES[task])
+            for index, name in enumerate(TASKS[task].labels)
         )
         periods = unfiltered_rows.group_by("session_id", period).agg(*gaps, n=pl.len())
         periods = periods.filter(pl.col("n") >= ENOUGH_PER_PERIOD)
@@ -78,7 +79,7 @@ def minute_errors(unfiltered_rows: pl.DataFrame, task: LabelTask) -> list[Record
                 "mean_error_min": periods[name].mean(),
                 "mean_absolute_error_min": periods[name].abs().mean(),
             }
-            for name in (CLASSES[task] if len(periods) else ())
+            for name in (TASKS[task].labels if len(periods) else ())
         ]
     return records
 
@@ -98,17 +99,17 @@ def sound_presence(tag_rows: pl.DataFrame) -> list[Record]:
 def coder_agreement(windows: pl.DataFrame, task: LabelTask) -> list[Record]:
     """For each pair of coders, on the windows that both labelled. Tags agree when any sound is shared."""
     windows = windows.filter(pl.col("truth").is_not_null(), pl.col("turn").max().over(KEY) > 0)
-    if task == "tags":
+    if TASKS[task].classes_overlap:
         windows = windows.with_columns(sounds=pl.Series(presence(windows) @ (1 << np.arange(len(TAGS)))))
     pairs = windows.join(windows, on=KEY, suffix="_b").filter(pl.col("coder") < pl.col("coder_b"))
     records = []
     for (first, second), rows in sorted(pairs.partition_by("coder", "coder_b", as_dict=True).items()):
         answers = rows.select("truth", "truth_b").to_numpy(writable=True)
-        if task == "tags":
+        if TASKS[task].classes_overlap:
             shared = (rows["sounds"] & rows["sounds_b"]).to_numpy()
             differ = (shared > 0) & (answers[:, 0] != answers[:, 1])
             answers[differ] = np.log2(shared[differ] & -shared[differ]).astype(int)[:, None]
-        matrix = confusion(answers[:, 0], answers[:, 1], len(CLASSES[task]))
+        matrix = confusion(answers[:, 0], answers[:, 1], len(TASKS[task].labels))
         records.append(
             {
                 "coder": first,

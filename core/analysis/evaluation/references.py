@@ -25,6 +25,7 @@ REFERENCES: dict[LabelTask, tuple[Reference, ...]] = {
         Reference("Khan's AST, public audio alone", "home recordings", 0.11),
     ),
 }
+FORMATS: dict[LabelTask, str] = {"chaos": "%.3f", "tags": "%.2f"}  # as each paper prints them
 CODER_KAPPA: dict[LabelTask, str] = {
     "chaos": "Khante's coders reached 0.76.",
     "tags": "Khan's coders reached 0.80 to 0.89 for voices.",

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from core.data.tasks import TASKS
 from core.library.labels import HEARD, UNFILTERED, LabelTask, Queue
 from core.library.remembered import remembered
 from core.vocabulary import SEGMENT_S, TAG_WINDOW_S, TAGS
@@ -41,7 +42,7 @@ def study_windows(study: "Study", task: LabelTask) -> pl.DataFrame:
 def labelled_windows(labels: pl.DataFrame, task: LabelTask, *, on_grid: bool = True) -> pl.DataFrame:
     """`labels` is `Labels.unchecked_table(task)`."""
     labels = labels.rename({"onset_s": "label_onset_s", "offset_s": "label_offset_s"})
-    return _with_turns(_segments(labels) if task == "chaos" else _tag_windows(labels, on_grid))
+    return _with_turns(_tag_windows(labels, on_grid) if TASKS[task].classes_overlap else _segments(labels))
 
 
 def first_opinions(windows: pl.DataFrame) -> pl.DataFrame:

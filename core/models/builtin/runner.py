@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk
 from core.audio.log_mel import Correction, log_mel_patches
+from core.data.tasks import TASKS
 from core.models.card import Model
 from core.models.runtime import Runner, Scores, onnx_session
-from core.vocabulary import WINDOW_S, Task
+from core.vocabulary import Task
 
 if TYPE_CHECKING:
     import onnxruntime
@@ -66,8 +67,7 @@ def load(model: Model) -> Runner:
 
 
 def probabilities(logits: Floats, task: Task) -> Scores:
-    """Chaos levels exclude each other; tags and events do not."""
-    if task != "chaos":
+    if TASKS[task].classes_overlap:
         return np.exp(-np.logaddexp(np.float32(0), -logits))
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
@@ -77,7 +77,7 @@ def embeddings(model: Model, chunk: Chunk) -> Floats:
     """[windows, embedding]: what the final linear layer reads."""
     files, checksums = weight_files(model), model.card.weights
     trunk, head = _session(model, files.trunk), _session(model, files.head)
-    window_s, correction = WINDOW_S[model.card.task], model.card.correction
+    window_s, correction = TASKS[model.card.task].window_s, model.card.correction
     same_tokens = checksums[files.trunk], correction
 
     def embed() -> Floats:

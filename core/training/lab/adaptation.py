@@ -14,6 +14,7 @@ from scipy.special import expit, softmax
 
 from core.audio.chunk import Chunk
 from core.audio.log_mel import Correction
+from core.data.tasks import TASKS
 from core.models.builtin.runner import Floats, Linear, embeddings, probabilities, weight_files
 from core.models.card import Model, ModelCard
 from core.models.registry import Registry
@@ -22,7 +23,7 @@ from core.scoring.pipeline import usual_threads
 from core.training.lab.recipe import Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.targets import Targets, some
-from core.vocabulary import LEVELS, TAGS, Task
+from core.vocabulary import Task
 
 # How far each part is expected to move, as the standard deviation of a normal prior.
 WEIGHT_SPREAD = 0.1
@@ -34,7 +35,6 @@ CORRECTIONS = (
     *(Correction(*both) for both in ((0, 15), (0, -12), (12, 15), (-12, -12))),
 )
 CORRECTION_COST = 8  # how much likelier, in nats, a correction must make the labels
-QUIET_CLASS = {"chaos": LEVELS[0], "tags": TAGS.index("white_noise")}
 FEWEST_FOR_A_CORRECTION = 5  # quiet clips, and as many others
 
 Array = NDArray[np.float64]
@@ -63,7 +63,7 @@ def adapt(known: Linear, embedded: Features, targets: Targets, task: Task) -> Ad
 
 def _best_correction(known: Linear, embedded: Features, targets: Targets, task: Task) -> int:
     """Without both quiet and sound among the labels, any gain that drowns out the other would look right."""
-    quiet = targets.present[:, QUIET_CLASS[task]]
+    quiet = targets.present[:, TASKS[task].quiet_class]
     if min(quiet.sum(), (~quiet).sum()) < FEWEST_FOR_A_CORRECTION:
         return 0
     costs = [
@@ -88,7 +88,7 @@ def refit(known: Linear, embedded: Features, targets: Targets, task: Task) -> Li
     def loss(moves: Array) -> tuple[float, Array]:
         logits = before + inputs @ moves.reshape(inputs.shape[1], -1)
         value, slopes = _top_answer_loss(logits, present)
-        if task == "tags":
+        if TASKS[task].classes_overlap:
             value += PRESENCE_WEIGHT * (listened * (np.logaddexp(0, logits) - present * logits)).sum()
             slopes += PRESENCE_WEIGHT * listened * (expit(logits) - present)
         return float(value + moves @ moves / 2), (inputs.T @ slopes).ravel() + moves

@@ -9,6 +9,7 @@ import polars as pl
 from msgspec.structs import replace as with_fields
 
 from core.analysis.evaluation.judging import with_model
+from core.data.tasks import TASKS
 from core.errors import HubbubError
 from core.library.access import Permission
 from core.library.jobs import UNFINISHED
@@ -18,7 +19,6 @@ from core.models.card import Model
 from core.models.install import check_name
 from core.training.lab.examples import Examples
 from core.training.lab.request import RECIPES, Request
-from core.vocabulary import CLASS_NAMES
 
 if TYPE_CHECKING:
     from core.library.worker import Task
@@ -73,7 +73,7 @@ def checked(study: Study, request: Request, job_id: int | None = None) -> tuple[
 
 def class_counts(examples: Examples) -> dict[str, int]:
     counts = dict(examples.rows.group_by("truth").agg(pl.len()).iter_rows())
-    return {name: counts.get(index, 0) for index, name in enumerate(CLASS_NAMES[examples.task])}
+    return {name: counts.get(index, 0) for index, name in enumerate(TASKS[examples.task].class_names)}
 
 
 def _require_enough(examples: Examples, request: Request) -> None:
@@ -86,7 +86,7 @@ def _require_enough(examples: Examples, request: Request) -> None:
     counts = class_counts(examples)
     rare = [f"{name} ({number})" for name, number in counts.items() if number < FEWEST_PER_CLASS]
     # Khante's balanced set is as small as its rarest level; a tagger can do without some sounds.
-    allowed = 0 if request.task == "chaos" else len(counts) - 2
+    allowed = len(counts) - 2 if TASKS[request.task].classes_overlap else 0
     if request.recipe != "quick" and not request.public_folder and len(rare) > allowed:
         raise HubbubError(
             f"This recipe needs at least {FEWEST_PER_CLASS} labels of "

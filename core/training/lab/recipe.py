@@ -9,12 +9,12 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from core.audio.chunk import Chunk
+from core.data.tasks import TASKS
 from core.models.card import ModelCard
 from core.models.runtime import Scores
 from core.progress import Progress
 from core.training.lab.request import Request
 from core.training.lab.targets import Targets
-from core.vocabulary import LEVEL_COLUMNS, TAGS
 
 KHAN = "Khan, Li, McElwain, Hasegawa-Johnson and Islam. Sound Tagging in Infant-centric Home Soundscapes."
 
@@ -49,7 +49,7 @@ def draft_card(
         task=request.task,
         runtime=runtime,
         front_end=front_end,
-        classes=TAGS if request.task == "tags" else LEVEL_COLUMNS,
+        classes=TASKS[request.task].outputs,
         weights={},
         training_data=method,
         licence=" ".join(filter(None, ["As the study's consent allows.", licence])),

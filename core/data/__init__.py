@@ -1,0 +1,1 @@
+"""What Hubbub scores, each thing declared once."""
