@@ -1,15 +1,11 @@
 """The one line that says how far a study's models have been checked on its own recordings."""
 
-from typing import TYPE_CHECKING
-
 from core.analysis.evaluation.judging import ENOUGH_LABELS, family_confusions, judge
 from core.analysis.evaluation.metrics import metrics
 from core.analysis.evaluation.windows import first_opinions, study_windows
 from core.library.labels import LabelTask
 from core.library.remembered import remembered
-
-if TYPE_CHECKING:
-    from core.library.study import Study
+from core.library.study import Study
 
 NOT_VALIDATED = "Not validated in this study"
 CROSS_VALIDATED = "Weighted F1, unfiltered labels of unseen families"
@@ -21,12 +17,12 @@ POOR_BELOW_F1 = 0.5  # wrong more often than right, roughly
 _NAMES: dict[LabelTask, str] = {"chaos": "chaos", "tags": "sounds"}
 
 
-def validation_status(study: "Study") -> str:
+def validation_status(study: Study) -> str:
     """For any role: it pools every family, and names none."""
     return remembered(study, "validation status", lambda: _status(study))
 
 
-def _status(study: "Study") -> str:
+def _status(study: Study) -> str:
     found = {name: _figure(study, task) for task, name in _NAMES.items()}
     if not any(found.values()):
         return NOT_VALIDATED
@@ -36,7 +32,7 @@ def _status(study: "Study") -> str:
     return f"Weighted F1 on this study's unfiltered labels: {figures}"
 
 
-def _figure(study: "Study", task: LabelTask) -> str | None:
+def _figure(study: Study, task: LabelTask) -> str | None:
     windows = first_opinions(study_windows(study, task)).filter("unfiltered")
     if len(windows) < ENOUGH_LABELS:
         return None

@@ -60,6 +60,15 @@ def replacing_files(folder: Path, kind: str, recognise: Callable[[Path], Iterabl
             shutil.rmtree(drafts, ignore_errors=True)
 
 
+def replace_files(folder: Path, kind: str, files: dict[str, bytes], unlisted: Iterable[str]) -> None:
+    """For a few small files. Where there is no manifest, those named in `unlisted` count as ours."""
+    found = [folder / name for name in unlisted if (folder / name).is_file()]
+    with replacing_files(folder, kind, lambda _: found) as create:
+        for name, content in files.items():
+            with create(name) as file:
+                file.write(content)
+
+
 def _earlier_files(folder: Path, manifest: Path, recognise: Callable[[Path], Iterable[Path]]) -> Manifest:
     """Those still there. One that was edited can neither be replaced, nor stay among newer results."""
     try:

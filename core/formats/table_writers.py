@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from io import BytesIO
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -27,6 +28,11 @@ def write_csv(file: BinaryIO, pieces: Pieces, about: About | None = None) -> Non
             pl.col(pl.Boolean).cast(pl.String).str.to_uppercase(),
         )
         safe.write_csv(file, include_header=index == 0, datetime_format=UTC_FORMAT)
+
+
+def csv_bytes(pieces: Pieces) -> bytes:
+    write_csv(file := BytesIO(), pieces)
+    return file.getvalue()
 
 
 def write_parquet(file: BinaryIO, pieces: Pieces, about: About) -> None:

@@ -7,8 +7,8 @@ import polars as pl
 
 from core.analysis.evaluation.evaluation import POOLED
 from core.analysis.evaluation.metrics import metrics
-from core.formats.output_folder import replacing_files
-from core.formats.table_writers import write_csv
+from core.formats.output_folder import replace_files
+from core.formats.table_writers import csv_bytes
 from core.library.access import Permission
 from core.library.study import Study
 from core.models.card import Model
@@ -76,20 +76,11 @@ def write_results(study: Study, model: Model, report: Report, folder: Path) -> l
     study.require(Permission.EXPORT)
     study.log("exported training results", model.name)
     names = [f"{model.name}-{ending}" for ending in ("metrics.csv", "ablation.csv", "ablation.html")]
-    (metrics_name, ablation_name, plot_name), written = names, []
-
-    def recognise(folder: Path) -> list[Path]:
-        return [folder / name for name in names if (folder / name).is_file()]
-
-    with replacing_files(folder, f"training-{model.name}", recognise) as create:
-        if comparison := report.comparison():
-            with create(metrics_name) as file:
-                write_csv(file, [comparison_table(study, model, report, comparison)])
-            written.append(metrics_name)
-        if report.ablation:
-            with create(ablation_name) as file:
-                write_csv(file, [ablation_table(report)])
-            with create(plot_name) as file:
-                file.write(plotly.io.to_html(ablation_figure(report), default_height="300px").encode())
-            written += [ablation_name, plot_name]
-    return written or ["nothing"]
+    (metrics_name, ablation_name, plot_name), files = names, {}
+    if comparison := report.comparison():
+        files[metrics_name] = csv_bytes([comparison_table(study, model, report, comparison)])
+    if report.ablation:
+        files[ablation_name] = csv_bytes([ablation_table(report)])
+        files[plot_name] = plotly.io.to_html(ablation_figure(report), default_height="300px").encode()
+    replace_files(folder, f"training-{model.name}", files, names)
+    return list(files) or ["nothing"]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -25,10 +24,8 @@ from core.data.tasks import TASKS
 from core.errors import HubbubError
 from core.library.access import Permission
 from core.library.labels import LabelTask
+from core.library.study import Study
 from core.models.card import Model
-
-if TYPE_CHECKING:
-    from core.library.study import Study
 
 POOLED = "all"
 _FIGURES = ("precision", "recall", "f1")
@@ -207,7 +204,7 @@ class Evaluation:
 
 
 def evaluate(
-    study: "Study", task: LabelTask, models: Sequence[Model] = (), level: LevelColumn = "chaos_level"
+    study: Study, task: LabelTask, models: Sequence[Model] = (), level: LevelColumn = "chaos_level"
 ) -> Evaluation:
     """Judge `models` (default: the study's own) on the study's labels.
 

@@ -1,18 +1,15 @@
 """An evaluation of a whole study, as CSV files."""
 
-import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-
-import polars as pl
 
 from core.analysis.evaluation.evaluation import Evaluation, evaluate
 from core.analysis.evaluation.judging import LevelColumn, with_model
 from core.analysis.evaluation.words import notes
 from core.analysis.validation import validation_status
 from core.errors import HubbubError
-from core.formats.output_folder import replacing_files
-from core.formats.table_writers import write_csv
+from core.formats.output_folder import replace_files
+from core.formats.table_writers import csv_bytes
 from core.library.access import Permission
 from core.library.labels import CLASSES
 from core.library.session_scoring import score_session
@@ -72,7 +69,7 @@ def evaluation_files(study: Study, evaluations: Sequence[Evaluation]) -> dict[st
     study.require(Permission.EXPORT)
     study.log("exported evaluation", ", ".join(one.model.name for each in evaluations for one in each.judged))
     files = {
-        f"{name}.csv": _csv(evaluation.tables[name] for evaluation in evaluations)
+        f"{name}.csv": csv_bytes(evaluation.tables[name] for evaluation in evaluations)
         for name in evaluations[0].tables
     }
     about = [
@@ -86,15 +83,8 @@ def evaluation_files(study: Study, evaluations: Sequence[Evaluation]) -> dict[st
 
 def write_evaluation(study: Study, evaluations: Sequence[Evaluation], folder: Path) -> list[str]:
     files = evaluation_files(study, evaluations)
-
-    def recognise(folder: Path) -> list[Path]:
-        is_ours = (folder / ABOUT_FILE).is_file() and b"Models in use" in (folder / ABOUT_FILE).read_bytes()
-        return [folder / name for name in files if is_ours and (folder / name).is_file()]
-
-    with replacing_files(folder, "evaluation", recognise) as create:
-        for name, content in files.items():
-            with create(name) as file:
-                file.write(content)
+    is_ours = (folder / ABOUT_FILE).is_file() and b"Models in use" in (folder / ABOUT_FILE).read_bytes()
+    replace_files(folder, "evaluation", files, files if is_ours else ())
     return list(files)
 
 
@@ -116,9 +106,3 @@ def _score_missing(study: Study, evaluations: Iterable[Evaluation], progress: Pr
 
                 score_session(study, session.id, models, scorer, report)
     return bool(missing)
-
-
-def _csv(tables: Iterable[pl.DataFrame]) -> bytes:
-    content = io.BytesIO()
-    write_csv(content, tables)
-    return content.getvalue()

@@ -1,7 +1,7 @@
 """Sets a model's answers beside the labels that it may be judged on."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -12,10 +12,8 @@ from core.data.tasks import TASKS
 from core.library.answers import COLUMNS, answers_at
 from core.library.labels import LabelTask
 from core.library.records import Session
+from core.library.study import Study
 from core.models.card import Model, ModelSet
-
-if TYPE_CHECKING:
-    from core.library.study import Study
 
 LevelColumn = Literal["chaos_level", "model_level"]
 
@@ -47,7 +45,7 @@ class Judged:
 
 
 def judge(
-    study: "Study",
+    study: Study,
     task: LabelTask,
     model: Model,
     windows: pl.DataFrame,

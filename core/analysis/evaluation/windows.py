@@ -4,8 +4,6 @@ Every table has PLACE, `coder`, `queue`, `unfiltered`, `turn` (0 for whoever lab
 `truth`, the index of its class. No window reaches into excluded or withdrawn time.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
@@ -13,10 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from core.data.tasks import TASKS
 from core.library.labels import HEARD, UNFILTERED, LabelTask, Queue
 from core.library.remembered import remembered
+from core.library.study import Study
 from core.vocabulary import SEGMENT_S, TAG_WINDOW_S, TAGS
-
-if TYPE_CHECKING:
-    from core.library.study import Study
 
 KEY = ("recording_id", "onset_s")
 PLACE = (*KEY, "offset_s", "session_id", "family", "content_hash")
@@ -32,7 +28,7 @@ _overlap_s = pl.min_horizontal(_offset, _last) - pl.max_horizontal(_onset, _firs
 _is_usable = (_onset >= pl.col("usable_onset_s")) & (_offset <= pl.col("usable_offset_s") + TOLERANCE_S)
 
 
-def study_windows(study: "Study", task: LabelTask) -> pl.DataFrame:
+def study_windows(study: Study, task: LabelTask) -> pl.DataFrame:
     """On the grid, for every family. Check access before showing more than pooled figures."""
     return remembered(
         study, ("windows", task), lambda: labelled_windows(study.labels.unchecked_table(task), task)

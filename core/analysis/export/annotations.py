@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from io import BytesIO
 from pathlib import PurePosixPath
 
 import polars as pl
@@ -12,7 +11,7 @@ from core import __version__
 from core.analysis.export.names import family_file_name
 from core.formats import annotation_writers
 from core.formats.annotation_writers import Interval, Tiers
-from core.formats.table_writers import write_csv
+from core.formats.table_writers import csv_bytes
 from core.library.records import Recording
 from core.library.study import Study
 from core.library.timeline import Timeline
@@ -72,7 +71,7 @@ def annotation_files(study: Study, kind: str, timelines: Iterable[Timeline], abo
                     "excluded",
                     "sleep",
                 )
-                yield f"{kind}/annotations/{set_name}/raw/{name}", _csv(rows)
+                yield f"{kind}/annotations/{set_name}/raw/{name}", csv_bytes([rows])
                 index += [
                     {"set": set_name, "recording_filename": recording.name, "time_seek": 0}
                     | {"range_onset": round(onset_s * 1000), "range_offset": int(offset_s * 1000)}
@@ -80,7 +79,7 @@ def annotation_files(study: Study, kind: str, timelines: Iterable[Timeline], abo
                     for onset_s, offset_s, _ in _runs(table, pl.when(~pl.col("excluded")).then(pl.lit("")))
                 ]
     if kind == "childproject":
-        yield f"{kind}/hubbub_import.csv", _csv(pl.DataFrame(index))
+        yield f"{kind}/hubbub_import.csv", csv_bytes([pl.DataFrame(index)])
         for set_name in _CHILDPROJECT_SETS:
             facts = {
                 "method": "automated",
@@ -126,8 +125,3 @@ def _runs(table: pl.DataFrame, label: pl.Expr) -> list[Interval]:
         .drop("run")
         .rows()
     )
-
-
-def _csv(table: pl.DataFrame) -> bytes:
-    write_csv(file := BytesIO(), [table])
-    return file.getvalue()

@@ -9,6 +9,7 @@ import polars as pl
 
 from core.analysis.dictionary import DICTIONARY
 from core.library.records import Session
+from core.safe_names import free_name
 
 LONGEST_NAME = 60  # SPSS takes 64
 # Not 007, and not an id too long for a float: those would change if read as numbers.
@@ -63,8 +64,5 @@ def _columns(owner: str, names: Iterable[str]) -> dict[str, str]:
     columns: dict[str, str] = {}
     for name in sorted(set(names)):
         stem = re.sub(r"[\W_]+", "_", f"{owner} {name.lower()}")[:LONGEST_NAME].rstrip("_")
-        column, number = stem, 1
-        while column in columns or column in DICTIONARY:
-            column = f"{stem}_{(number := number + 1)}"
-        columns[column] = name
+        columns[free_name(stem, lambda column: column in columns or column in DICTIONARY, "_")] = name
     return columns

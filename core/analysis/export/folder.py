@@ -18,7 +18,7 @@ from core.analysis.provenance import provenance_line
 from core.analysis.selection import Scope, Selection
 from core.errors import HubbubError
 from core.formats.output_folder import Create, replacing_files
-from core.formats.table_writers import WRITERS, write_csv
+from core.formats.table_writers import WRITERS, csv_bytes
 from core.library.access import Permission
 from core.library.records import Session
 from core.library.study import Study
@@ -98,10 +98,9 @@ class Export:
             step += 1
         if dictionary:
             rows = [(*key, definition) for key, definition in dictionary.items()]
-            with create("data_dictionary.csv") as file:
-                write_csv(file, [pl.DataFrame(rows, ["table", "column", "definition"], orient="row")])
-            with create("left_out.csv") as file:
-                write_csv(file, [self.selection.left_out()])
+            table = pl.DataFrame(rows, ["table", "column", "definition"], orient="row")
+            save("data_dictionary.csv", csv_bytes([table]))
+            save("left_out.csv", csv_bytes([self.selection.left_out()]))
         save("about.json", json.dumps(facts, indent=2, ensure_ascii=False).encode())
         save("README.txt", self._readme(facts).encode())
 

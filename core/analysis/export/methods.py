@@ -52,14 +52,11 @@ def about(study: Study, scope: Scope) -> dict[str, Any]:
 
 def methods_paragraph(study: Study, scope: Scope) -> str:
     chaos, tags, events = (f"{model.card.title} ({model.name})" for model in study.models.models)
-    corrected = (
-        " Segments of steady noise alone were capped at low chaos."
-        * study.models.chaos.card.corrects_steady_noise
-    )
+    capped = " Segments of steady noise alone were capped at low chaos."
+    corrected = capped if study.models.chaos.card.corrects_steady_noise else ""
+    simulated = f"{SIMULATED}. " if study.settings.simulated else ""
     return (
-        f"{SIMULATED}. "
-        * study.settings.simulated
-        + f"Recordings were scored with Hubbub {__version__}. Every 5 s was classified as no, low, medium "
+        f"{simulated}Recordings were scored with Hubbub {__version__}. Every 5 s was classified as no, low, medium "
         f"or high auditory chaos, on the scale of Khante et al. (2023), by {chaos}.{corrected} Every 4 s "
         "was scored for the seven classes of household sound of Khan et al. (2024) by "
         f"{tags}; a class counted as present when its score reached the model's threshold, and white "
