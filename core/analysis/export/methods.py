@@ -56,9 +56,9 @@ def methods_paragraph(study: Study, scope: Scope) -> str:
     corrected = capped if study.models.chaos.card.corrects_steady_noise else ""
     simulated = f"{SIMULATED}. " if study.settings.simulated else ""
     return (
-        f"{simulated}Recordings were scored with Hubbub {__version__}. Every 5 s was classified as no, low, medium "
-        f"or high auditory chaos, on the scale of Khante et al. (2023), by {chaos}.{corrected} Every 4 s "
-        "was scored for the seven classes of household sound of Khan et al. (2024) by "
+        f"{simulated}Recordings were scored with Hubbub {__version__}. Every 5 s was classified as no, "
+        f"low, medium or high auditory chaos, on the scale of Khante et al. (2023), by {chaos}.{corrected} "
+        "Every 4 s was scored for the seven classes of household sound of Khan et al. (2024) by "
         f"{tags}; a class counted as present when its score reached the model's threshold, and white "
         f"noise below {QUIET_DBFS} dBFS counted as quiet. Infant crying was detected by {events}. Volume "
         f"is in dB relative to the recorder's full scale. Measures of days and families cover {scope}, on "
