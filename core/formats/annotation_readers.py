@@ -104,6 +104,7 @@ def _audacity(text: str, name: str) -> Annotations:
 
 
 def _textgrid(text: str, name: str) -> Annotations:
+    """praatio takes a file that was cut short for a whole one, and drops the sign of a negative time."""
     values = (match for match in _PRAAT_VALUE.finditer(text) if match.lastindex)
 
     def string() -> str:
