@@ -67,16 +67,38 @@ ODD_STUDIES = {
 }
 
 
+NOTHING_SCORED = {"sounds": "no scored recordings", "export": "nothing to export"}
+NOTHING_COUNTS = dict.fromkeys(("summary", "sounds", "compare"), "that counts")
+# The pages that have nothing to show of all hours, and the reason that each gives.
+EMPTY_BECAUSE = {
+    "empty": dict.fromkeys(PAGES, "in this study yet") | {"export": "nothing to export"},
+    "no sessions": NOTHING_SCORED
+    | dict.fromkeys(("day", "summary", "volume"), "This family has no")
+    | {"compare": "No family has been recorded"},
+    "unscored": NOTHING_SCORED
+    | dict.fromkeys(("day", "summary", "volume"), "not scored yet")
+    | {"compare": "no scored recordings"},
+    "all excluded": NOTHING_COUNTS | {"volume": "All of this session is excluded"},
+    "all withdrawn": NOTHING_COUNTS | {"volume": "All of this session is excluded"},
+}
+
+
 @pytest.mark.parametrize("case", ODD_STUDIES)
 def test_every_page_copes(library, study, case):
     ODD_STUDIES[case](study)
     is_scored = any(map(study.results.is_scored, study.sessions.all()))
     for name in PAGES:
-        for hours in ("All", "Daytime")[: 1 + (is_scored and name in ("summary", "sounds"))]:
-            app = shown(library, name, hours=hours)
-            assert "Models: builtin. Not validated" in words(app)
-            assert app.info or app.warning or components(app) or app.checkbox, (name, hours)
+        app, reason = shown(library, name, hours="All"), EMPTY_BECAUSE.get(case, {}).get(name)
+        assert "Models: builtin. Not validated" in words(app)
+        assert bool(app.checkbox if name == "export" else components(app)) == (reason is None), name
+        if reason:
+            assert reason in (*app.info, *app.warning)[0].value, name
     if is_scored:
+        reason = (
+            "Too little was" if case in ("a tenth of a second", "unknown start") else "Nothing that counts"
+        )
+        assert reason in words(shown(library, "summary", hours="Daytime"))
+        assert "Nothing was recorded that counts: daytime" in words(shown(library, "sounds", hours="Daytime"))
         assert "Models: builtin" in pdf_text(summary_pdf(study, Summary.of(study, study.families.get("A"))))
 
 
