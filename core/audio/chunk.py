@@ -1,7 +1,7 @@
 """The unit of work: about ten minutes of mono audio with a fixed margin on each side."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
@@ -58,8 +58,33 @@ class Chunk:
         padded = self.shared(rate_hz, lambda: soxr.resample(self.padded, self.rate_hz, rate_hz))
         return padded[margin : margin + length]
 
+    def centred_windows(
+        self, window_s: int, rate_hz: int | None = None, harmless: float = 0
+    ) -> Iterator[Samples]:
+        """Each window without the constant that many recorders add, which is no sound. Gaps stay silent.
+
+        An offset no larger than `harmless` is left in.
+        """
+        rate_hz = rate_hz or self.rate_hz
+        samples, size = self.resampled(rate_hz), window_s * rate_hz
+        gaps = ((np.reshape(self.gaps, (-1, 2)) - self.onset_s) * rate_hz).round().astype(int)
+        for start in range(0, len(samples), size):
+            window = samples[start : start + size]
+            if not self.gaps:
+                yield window - _offset(window, harmless)
+                continue
+            recorded = np.ones(len(window), bool)
+            for first, last in (gaps[(gaps[:, 1] > start) & (gaps[:, 0] < start + size)] - start).clip(0):
+                recorded[first:last] = False
+            yield np.where(recorded, window - _offset(window[recorded], harmless), 0)
+
     def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
         """Compute something once for all the models that score this chunk."""
         if key not in self._shared:
             self._shared[key] = compute()
         return self._shared[key]
+
+
+def _offset(samples: Samples, harmless: float) -> float:
+    mean = float(np.einsum("i->", samples)) / max(len(samples), 1)  # twice as quick as `mean`
+    return mean if abs(mean) > harmless else 0

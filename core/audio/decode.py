@@ -1,4 +1,8 @@
-"""Turns any audio file into mono chunks. How it is cut into chunks never changes a sample."""
+"""Turns any audio file into mono chunks. How it is cut into chunks never changes a sample.
+
+Scoring asks for `minds_offsets` (see `mix_seconds`). It is not the default, because the sound prints that
+libraries have stored, and with them their withdrawals, were taken without it.
+"""
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -16,21 +20,23 @@ from core.errors import HubbubError
 _SHORTEST_GAP_S = 0.01  # a few bad samples are silenced, but are not lost time
 
 
-def read_chunk(info: AudioInfo, onset_s: int, chunk_s: int = CHUNK_S) -> Chunk:
+def read_chunk(
+    info: AudioInfo, onset_s: int, chunk_s: int = CHUNK_S, *, minds_offsets: bool = False
+) -> Chunk:
     """One chunk of a seekable file. Any number of threads may call this at once."""
     margin = MARGIN_S * info.rate_hz
     length = max(0, min(chunk_s * info.rate_hz, info.frames - onset_s * info.rate_hz))
     padded = np.zeros(length + 2 * margin, np.float32)
-    with closing(_mono(info, max(0, onset_s - MARGIN_S))) as pieces:
+    with closing(_mono(info, max(0, onset_s - MARGIN_S), minds_offsets)) as pieces:
         _Tape(pieces).fill(padded if onset_s else padded[margin:])
     return _chunk(info, onset_s, padded)
 
 
-def iter_chunks(info: AudioInfo, chunk_s: int = CHUNK_S) -> Iterator[Chunk]:
+def iter_chunks(info: AudioInfo, chunk_s: int = CHUNK_S, *, minds_offsets: bool = False) -> Iterator[Chunk]:
     """Every chunk of any file, in order."""
     margin, length = MARGIN_S * info.rate_hz, chunk_s * info.rate_hz
     overlap = np.zeros(margin, np.float32)
-    with closing(_mono(info, 0)) as pieces:
+    with closing(_mono(info, 0, minds_offsets)) as pieces:
         tape = _Tape(pieces)
         for onset_s in range(0, MAX_DURATION_S + chunk_s, chunk_s):
             padded = np.zeros(length + 2 * margin, np.float32)
@@ -46,13 +52,13 @@ def iter_chunks(info: AudioInfo, chunk_s: int = CHUNK_S) -> Iterator[Chunk]:
 def read_seconds(info: AudioInfo, onset_s: int, offset_s: int) -> Samples:
     """A span of any file; shorter where the file ends, and silent where it is damaged."""
     samples = np.empty((offset_s - onset_s) * info.rate_hz, np.float32)
-    with closing(_mono(info, onset_s)) as pieces:
+    with closing(_mono(info, onset_s, minds_offsets=False)) as pieces:
         return np.nan_to_num(samples[: _Tape(pieces).fill(samples)], copy=False)
 
 
-def _mono(info: AudioInfo, onset_s: int) -> Generator[Samples, None, None]:
+def _mono(info: AudioInfo, onset_s: int, minds_offsets: bool) -> Generator[Samples, None, None]:
     if info.pieces:
-        yield from _joined(info, onset_s)
+        yield from _joined(info, onset_s, minds_offsets)
         return
     decoder = import_module(f"core.audio.{info.decoder}")  # each brings its own library
     lead_in_s = min(onset_s, 1) if info.channels > 1 else 0  # mixing looks one second back
@@ -61,7 +67,8 @@ def _mono(info: AudioInfo, onset_s: int) -> Generator[Samples, None, None]:
             if info.channels == 1:
                 yield from (frames[0] for frames in pieces)
             else:
-                mixed = mix_seconds(_Tape(pieces).cut((info.channels, info.rate_hz)), info.rate_hz)
+                seconds = _Tape(pieces).cut((info.channels, info.rate_hz))
+                mixed = mix_seconds(seconds, info.rate_hz, minds_offsets=minds_offsets)
                 if lead_in_s:
                     next(mixed, None)
                 yield from mixed
@@ -69,7 +76,7 @@ def _mono(info: AudioInfo, onset_s: int) -> Generator[Samples, None, None]:
         raise unreadable(info.path, error) from error
 
 
-def _joined(info: AudioInfo, onset_s: int) -> Iterator[Samples]:
+def _joined(info: AudioInfo, onset_s: int, minds_offsets: bool) -> Iterator[Samples]:
     """Each piece is cut or completed to its stated length, so the next has one place in every read."""
     start, position = 0, onset_s * info.rate_hz
     for piece in info.pieces:
@@ -78,7 +85,7 @@ def _joined(info: AudioInfo, onset_s: int) -> Iterator[Samples]:
         if position < end:
             from_s = max(0, (position - start) // info.rate_hz - 1)  # the resampler needs a run-up
             reached = start + from_s * info.rate_hz
-            with closing(_mono(piece, from_s)) as own:
+            with closing(_mono(piece, from_s, minds_offsets)) as own:
                 for samples in _resampled(own, piece.rate_hz, info.rate_hz):
                     wanted = samples[max(0, position - reached) : max(0, end - reached)]
                     reached, position = reached + len(samples), position + len(wanted)

@@ -38,6 +38,7 @@ def acoustic_features(segment: Samples, rate_hz: int) -> Samples:
 
 
 def _at_paper_rate(segment: Samples, rate_hz: int) -> Samples:
+    segment = segment - segment.mean()  # a recorder's constant offset is no sound
     samples = segment if rate_hz == RATE_HZ else soxr.resample(segment, rate_hz, RATE_HZ)
     return np.pad(samples, (0, max(FRAME - len(samples), 0)))
 

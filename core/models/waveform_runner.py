@@ -21,5 +21,7 @@ def load(model: Model) -> Runner:
 
 def windows(chunk: Chunk, window_s: int) -> Samples:
     """[windows, samples]. A shorter last one is completed with silence."""
-    samples, size = chunk.resampled(), window_s * MODEL_RATE_HZ
-    return np.pad(samples, (0, -len(samples) % size)).reshape(-1, size)
+    size = window_s * MODEL_RATE_HZ
+    return np.stack(
+        [np.pad(one, (0, size - len(one))) for one in chunk.centred_windows(window_s, MODEL_RATE_HZ)]
+    )

@@ -8,13 +8,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from core.audio.chunk import Chunk, Samples
 from core.vocabulary import SEGMENT_S
 
-SIGNALS_KEY = "signals-1"  # a new number rescores everything
+SIGNALS_KEY = "signals-1"  # stored libraries hold this name, and their audio may be gone
 FLOOR_DBFS = -120.0
 SILENT_SWING = 1e-4  # three steps of 16-bit audio: dither at most
 CLIPPED_AMPLITUDE = 0.99
 
 # The paper's frames, 23 ms long.
 PAPER_RATE_HZ, FRAME, HOP = 22_050, 512, 256
+PASSED_SHARE = 0.9  # of the band below half the rate; above it, filters roll off
 
 
 def segment_samples(chunk: Chunk, index: int) -> Samples:
@@ -24,7 +25,10 @@ def segment_samples(chunk: Chunk, index: int) -> Samples:
 
 def signal_table(chunk: Chunk) -> pl.DataFrame:
     hop = max(1, round(HOP * chunk.rate_hz / PAPER_RATE_HZ))
-    rows = [_measure(segment_samples(chunk, index), hop) for index in range(chunk.window_count(SEGMENT_S))]
+    rows = [
+        _measure(centred, segment_samples(chunk, index), hop)
+        for index, centred in enumerate(chunk.centred_windows(SEGMENT_S))
+    ]
     rms, peak, swing, rms_mean, rms_max, clipped_share = np.array(rows, dtype=np.float32).T
     return pl.DataFrame(
         {
@@ -40,23 +44,30 @@ def signal_table(chunk: Chunk) -> pl.DataFrame:
 
 def noise_features(segment: Samples, rate_hz: int) -> tuple[float, int]:
     """The lowest spectral flatness and the zero crossings, at the rate that the paper's thresholds assume."""
+    segment = segment - np.median(segment)  # a mean would give the silence of a noise gate an offset
     wave = segment if rate_hz == PAPER_RATE_HZ else soxr.resample(segment, rate_hz, PAPER_RATE_HZ)
     frames = sliding_window_view(np.pad(wave, HOP), FRAME)[::HOP]
     hann = np.hanning(FRAME + 1)[:-1].astype(np.float32)
     power = np.maximum(np.abs(np.fft.rfft(frames * hann)) ** 2, 1e-10)
+    if rate_hz < PAPER_RATE_HZ:  # the bands that the recording cannot hold would make any noise look tonal
+        power = power[:, np.fft.rfftfreq(FRAME, 1 / PAPER_RATE_HZ) < PASSED_SHARE * rate_hz / 2]
     flatness = np.exp(np.log(power).mean(axis=1)) / power.mean(axis=1)
     return float(flatness.min()), int(np.count_nonzero(np.diff(wave < 0)))
 
 
-def _measure(segment: Samples, hop: int) -> tuple[float, ...]:
+def _measure(segment: Samples, as_recorded: Samples, hop: int) -> tuple[float, ...]:
     # A frame is two hops, so each hop's energy is summed once and used twice.
     hops, rest = np.split(segment, [len(segment) // hop * hop])
     hops = hops.reshape(-1, hop)
     energy = np.concatenate([[0], np.einsum("ij,ij->i", hops, hops), [rest @ rest]])
     frame_rms = np.sqrt((energy[:-1] + energy[1:]) / (2 * hop))
-    low, high = float(segment.min()), float(segment.max())
-    peak = max(-low, high)
-    clipped = float(np.mean(np.abs(segment) >= CLIPPED_AMPLITUDE)) if peak >= CLIPPED_AMPLITUDE else 0.0
+    lowest, highest = segment.argmin(), segment.argmax()
+    low, high = float(segment[lowest]), float(segment[highest])
+    peak, clipped = max(-low, high), 0.0
+    # A recorder clips the sound and its offset together.
+    if max(peak, np.abs(as_recorded[[lowest, highest]]).max()) >= CLIPPED_AMPLITUDE:
+        sizes = np.abs(as_recorded)
+        peak, clipped = min(peak, max(float(sizes.max()), 1)), float(np.mean(sizes >= CLIPPED_AMPLITUDE))
     return np.sqrt(energy.sum() / len(segment)), peak, high - low, frame_rms.mean(), frame_rms.max(), clipped
 
 

@@ -25,6 +25,7 @@ from core.vocabulary import SEGMENT_S
 
 LICENCE = "Apache-2.0 (Google)"
 PATCH_SAMPLES, PATCH_HOP = 15_600, 7_680
+HARMLESS_OFFSET = 0.001  # hardly reaches its lowest band, so such audio gets exactly Google's scores
 TOP_K, SCORE_FLOOR = 10, 0.0001  # Khante et al., section 4.1.3
 
 
@@ -40,14 +41,13 @@ def load(model: Model) -> Runner:
     weights = (model.folder / pinned.YAMNET_WEIGHTS.name).read_bytes()
     names = [row["name"] for row in class_table()]
     columns = [names.index(name) for name in model.card.classes]
-    size, per_thread = SEGMENT_S * MODEL_RATE_HZ, threading.local()
+    per_thread = threading.local()
 
     def run(chunk: Chunk) -> Scores:
         if not hasattr(per_thread, "interpreter"):
             per_thread.interpreter = Interpreter(model_content=weights, num_threads=1)
             per_thread.interpreter.allocate_tensors()
-        samples = chunk.resampled()
-        segments = (samples[start : start + size] for start in range(0, len(samples), size))
+        segments = chunk.centred_windows(SEGMENT_S, MODEL_RATE_HZ, HARMLESS_OFFSET)
         return np.stack([_clip_scores(per_thread.interpreter, segment)[columns] for segment in segments])
 
     return run

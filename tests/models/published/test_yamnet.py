@@ -79,6 +79,12 @@ def test_real_sounds_are_heard_as_such_from_several_threads(yamnet, real_sounds,
     assert all(np.array_equal(first, other) for other in others)
 
 
+def test_a_recorders_offset_is_not_heard(yamnet):
+    room = np.random.default_rng(0).normal(0, 0.0008, 80_000)
+    plain, shifted = (load_runner(yamnet)(Chunk.from_samples(room + by, 16_000)) for by in (0, 0.05))
+    np.testing.assert_allclose(shifted, plain, atol=0.02)
+
+
 def test_any_other_file_is_refused(registry, weights, tmp_path):
     whole, path = weights.read_bytes(), tmp_path / "mine.tflite"
     for content in (

@@ -10,6 +10,7 @@ from core.training.networks.paper_cnn import PaperCnn, fit_paper_cnn
 
 def test_features_match_librosa_called_plainly():
     samples = np.random.default_rng(0).normal(0, 0.1, 5 * 22_050).astype(np.float32)
+    samples -= samples.mean()
     rms = librosa.feature.rms(y=samples, frame_length=512, hop_length=256)
     mfcc = librosa.feature.mfcc(y=samples, n_mfcc=20, n_fft=512, hop_length=256)
     features = acoustic_features(samples, 22_050)
