@@ -1,11 +1,12 @@
 """Writes tiers of labelled intervals for Praat, ELAN and Audacity."""
 
 import mimetypes
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from praatio.utilities.textgrid_io import getTextgridAsStr
 
 Interval = tuple[float, float, str]
 
@@ -19,23 +20,13 @@ class Tiers:
 
 
 def textgrid(annotation: Tiers) -> bytes:
-    end_s = annotation.duration_s
-    tiers = annotation.tiers | {"about": [(0.0, end_s, annotation.about)]}
-    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", "xmin = 0", f"xmax = {end_s:.6f}"]
-    lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
-    for number, (name, labelled) in enumerate(tiers.items(), 1):
-        intervals = list(_with_gaps_filled(labelled, end_s))
-        fields = ['class = "IntervalTier"', f"name = {_quoted(name)}", "xmin = 0", f"xmax = {end_s:.6f}"]
-        fields.append(f"intervals: size = {len(intervals)}")
-        for index, (onset_s, offset_s, text) in enumerate(intervals, 1):
-            fields.append(f"intervals [{index}]:")
-            fields += [
-                f"    xmin = {onset_s:.6f}",
-                f"    xmax = {offset_s:.6f}",
-                f"    text = {_quoted(text)}",
-            ]
-        lines += [f"    item [{number}]:", *(f"        {field}" for field in fields)]
-    return "".join(f"{line} \n" if line else "\n" for line in lines).encode()
+    extent = {"xmin": 0, "xmax": round(annotation.duration_s, 6)}
+    about, tiers = {"about": [(0.0, annotation.duration_s, annotation.about)]}, []
+    for name, intervals in (annotation.tiers | about).items():
+        entries = [(round(onset_s, 6), round(offset_s, 6), text) for onset_s, offset_s, text in intervals]
+        tiers.append({"class": "IntervalTier", "name": name, "entries": entries, **extent})
+    text = getTextgridAsStr({"tiers": tiers, **extent}, "long_textgrid", includeBlankSpaces=True)
+    return text.replace("\n", " \n", 1).encode()  # this space tells our files from those saved in Praat
 
 
 def eaf(annotation: Tiers) -> bytes:
@@ -99,18 +90,3 @@ def audacity(annotation: Tiers) -> bytes:
         f"{onset_s:.6f}\t{offset_s:.6f}\t{text}\n"
         for onset_s, offset_s, text in [(0.0, 0.0, annotation.about), *labels]
     ).encode()
-
-
-def _with_gaps_filled(intervals: list[Interval], end_s: float) -> Iterator[Interval]:
-    at_s = 0.0
-    for onset_s, offset_s, text in intervals:
-        if onset_s > at_s + 1e-6:
-            yield at_s, onset_s, ""
-        yield onset_s, offset_s, text
-        at_s = offset_s
-    if end_s > at_s + 1e-6:
-        yield at_s, end_s, ""
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
