@@ -45,6 +45,7 @@ def export(
     """Write a study's tables and annotation files, with a data dictionary."""
     from core.analysis.export import folder
     from core.analysis.selection import Scope, omit_named
+    from core.library.results import damage_in_words
     from core.wording import count_text
 
     opened, names = open_study(library, study), _split(what) or list(folder.USUAL_TABLES)
@@ -62,9 +63,11 @@ def export(
             progress=progress,
         )
     say(f"Exported to {out}. README.txt there says what each file holds.")
-    if selection.unscored:
+    if selection.damaged:
+        warn(damage_in_words(selection.damaged))
+    if selection.waiting:
         warn(
-            f"Not scored yet, and so not exported: {count_text(len(selection.unscored), 'session')}. Run "
+            f"Not scored yet, and so not exported: {count_text(len(selection.waiting), 'session')}. Run "
             "`hubbub work`."
         )
     if {"daily", "families", "all"} & set(names):

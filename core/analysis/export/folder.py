@@ -21,6 +21,7 @@ from core.formats.output_folder import Create, replacing_files
 from core.formats.table_writers import WRITERS, csv_bytes
 from core.library.access import Permission
 from core.library.records import Session
+from core.library.results import damage_in_words
 from core.library.study import Study
 from core.progress import Progress, no_progress
 from core.wording import count_text
@@ -62,7 +63,10 @@ class Export:
         for names, known in ((what or [""], TABLES | ANNOTATIONS), ([file_format], WRITERS)):
             if unknown := [name for name in names if name not in known]:
                 raise HubbubError(f"'{unknown[0]}' cannot be exported. Choose from: {', '.join(known)}.")
+        study.results.verify(study.sessions.all() if sessions is None else sessions)
         self.selection = Selection.of(study, sessions, scope, progress)
+        if self.selection.hours.is_empty() and self.selection.damaged:
+            raise HubbubError(damage_in_words(self.selection.damaged))
         if self.selection.hours.is_empty():
             raise HubbubError(
                 f"There is nothing scored to export from the study '{study.name}'. Add recordings and run "
