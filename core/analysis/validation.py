@@ -1,5 +1,8 @@
 """The one line that says how far a study's models have been checked on its own recordings."""
 
+import json
+from contextlib import suppress
+
 from core.analysis.evaluation.judging import ENOUGH_LABELS, family_confusions, judge
 from core.analysis.evaluation.metrics import metrics
 from core.analysis.evaluation.windows import first_opinions, study_windows
@@ -9,10 +12,8 @@ from core.library.study import Study
 
 NOT_VALIDATED = "Not validated in this study"
 CROSS_VALIDATED = "Weighted F1, unfiltered labels of unseen families"
-"""The figure on a trained model's card that stands in while it has no fresh labels to be judged on.
-
-Its method begins with the number of labels.
-"""
+"""The figure on a trained model's card that stands in while it has no fresh labels to be judged on."""
+TRAINING_REPORT = "training.json"  # beside the card
 POOR_BELOW_F1 = 0.5  # wrong more often than right, roughly
 _NAMES: dict[LabelTask, str] = {"chaos": "chaos", "tags": "sounds"}
 
@@ -40,16 +41,16 @@ def _figure(study: Study, task: LabelTask) -> str | None:
     if len(rows := judged.subset("unfiltered")) >= ENOUGH_LABELS:
         weighted_f1 = metrics(family_confusions(rows, task)[1].sum(0))["weighted_f1"]
         remarks = {"familiar families": judged.known_families, "some not scored yet": judged.unscored}
-        return _text(
-            float(weighted_f1), f"{len(rows):,}", *(text for text, applies in remarks.items() if applies)
-        )
-    if judged.trained_on >= ENOUGH_LABELS:
-        for figure in judged.model.card.accuracy:
-            if figure.name == CROSS_VALIDATED:
-                return _text(figure.value, figure.method.split()[0], "cross-validated")
+        return _text(float(weighted_f1), len(rows), *(text for text, applies in remarks.items() if applies))
+    for figure in judged.model.card.accuracy:
+        if figure.name == CROSS_VALIDATED and judged.trained_on >= ENOUGH_LABELS:
+            with suppress(OSError, ValueError, KeyError):  # a damaged report validates nothing
+                results = json.loads((judged.model.folder / TRAINING_REPORT).read_bytes())["results"]
+                labels = sum(sum(row) for one in results if one["unfiltered"] for row in one["trained"])
+                return _text(figure.value, labels, "cross-validated")
     return None
 
 
-def _text(weighted_f1: float, labels: str, *remarks: str) -> str:
-    verdict = ["poor: do not rely on it"] * (weighted_f1 < POOR_BELOW_F1)
-    return f"{weighted_f1:.2f} ({', '.join([f'n = {labels}', *remarks, *verdict])})"
+def _text(weighted_f1: float, labels: int, *remarks: str) -> str:
+    verdict = ["poor: do not rely on it"] if weighted_f1 < POOR_BELOW_F1 else []
+    return f"{weighted_f1:.2f} ({', '.join([f'n = {labels:,}', *remarks, *verdict])})"

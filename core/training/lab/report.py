@@ -9,12 +9,12 @@ import numpy as np
 
 from core.analysis.evaluation.judging import ENOUGH_LABELS
 from core.analysis.evaluation.metrics import Counts, PairedTest, metrics, paired_test
+from core.analysis.validation import TRAINING_REPORT
 from core.library.access import Permission
 from core.library.study import Study
 from core.models.card import Model
 from core.wording import count_text
 
-FILE = "training.json"
 CLEAR_BELOW_P = 0.05
 
 Matrix = list[list[int]]
@@ -63,7 +63,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     notes: list[str]
 
     def write(self, folder: Path) -> None:
-        (folder / FILE).write_bytes(msgspec.json.encode(self))
+        (folder / TRAINING_REPORT).write_bytes(msgspec.json.encode(self))
 
     def pooled(self, *, unfiltered: bool = False) -> tuple[Counts, int]:
         """The trained model's matrix, and the number of families in it."""
@@ -113,7 +113,7 @@ def trained_models(study: Study) -> list[tuple[Model, Report]]:
     """Those trained in this study, the latest first."""
     study.require(Permission.BROWSE)
     found = [
-        (model, msgspec.json.decode((model.folder / FILE).read_bytes(), type=Report))
+        (model, msgspec.json.decode((model.folder / TRAINING_REPORT).read_bytes(), type=Report))
         for model in study.library.registry.installed().values()
         if model.card.study_id == study.id
     ]
