@@ -3,9 +3,9 @@
 import numpy as np
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
+from core.data.tasks import TASKS
 from core.models.card import Model
 from core.models.runtime import Runner, onnx_session
-from core.vocabulary import WINDOW_S
 
 RUNTIME = "waveform"
 FRONT_END = "samples-16k-1"
@@ -13,7 +13,7 @@ GRAPH_FILE = "network.onnx"
 
 
 def load(model: Model) -> Runner:
-    session, window_s = onnx_session(model.folder / GRAPH_FILE), WINDOW_S[model.card.task]
+    session, window_s = onnx_session(model.folder / GRAPH_FILE), TASKS[model.card.task].window_s
     return lambda chunk: np.vstack(
         [session.run(None, {"samples": one[None]})[0] for one in windows(chunk, window_s)]
     )
