@@ -96,7 +96,7 @@ def test_train_compare_adopt_and_never_judge_on_what_was_learnt(study, tmp_path)
     sizes = pl.read_csv(tmp_path / "out" / f"{model.name}-ablation.csv")["examples"]
     assert sizes.to_list() == np.repeat([96, 48, 24, 12], 3).tolist()
     assert set(model.card.trained_on_audio) == {one.recordings[0].content_hash for one in sessions}
-    assert {path.suffix for path in model.folder.iterdir()} == {".json", ".onnx", ".npz"}
+    assert {path.suffix for path in model.folder.iterdir()} == {".json", ".onnx", ".npz", ".sha256"}
     assert trained_models(study.library.create_study("other")) == []
 
     with pytest.raises(AccessError):
