@@ -9,15 +9,23 @@ from core.vocabulary import Task
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 
-MODEL_SETS: dict[str, dict[Task, str]] = {
-    "builtin": {"chaos": "builtin-chaos", "tags": "builtin-tags", "events": "builtin-events"},
+# Oldest first. A generation never changes once it is released, since studies go on scoring with it.
+BUILTIN_GENERATIONS: dict[str, dict[Task, str]] = {
+    "builtin-1": {"chaos": "builtin-chaos", "tags": "builtin-tags", "events": "builtin-events"},
+}
+NEWEST_BUILTIN = list(BUILTIN_GENERATIONS)[-1]
+BUILTIN_MODELS = frozenset(name for names in BUILTIN_GENERATIONS.values() for name in names.values())
+
+MODEL_SETS: dict[str, dict[Task, str]] = {  # what a new study is offered
+    "builtin": BUILTIN_GENERATIONS[NEWEST_BUILTIN],
     "published": {"chaos": "chaos-cnn", "tags": "ast", "events": "yamnet"},
 }
+NAMED_SETS = BUILTIN_GENERATIONS | MODEL_SETS
 
 
 def set_title(names: dict[str, str]) -> str:
-    """The set's name where it has one, otherwise its three models."""
-    return next((title for title, known in MODEL_SETS.items() if known == names), ", ".join(names.values()))
+    """The set's name where it has one, with its generation if built in. Otherwise its three models."""
+    return next((title for title, known in NAMED_SETS.items() if known == names), ", ".join(names.values()))
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Registry:
         return self._read_cards()[1]
 
     def _read_cards(self) -> tuple[dict[str, Model], dict[str, str]]:
-        cards = [*BUILTIN_FOLDER.glob(f"*{CARD_SUFFIX}")]
+        cards = [*BUILTIN_FOLDER.glob(f"generation-*/*{CARD_SUFFIX}")]
         for folder in self.folder.glob("[!.]*/"):
             cards += [*folder.glob(f"*{CARD_SUFFIX}")] or [folder / f"{folder.name}{CARD_SUFFIX}"]
         models, problems = {}, {}
@@ -70,9 +78,9 @@ class Registry:
         events: str | None = None,
     ) -> ModelSet:
         """A named set, with any of its models replaced."""
-        if name not in MODEL_SETS:
-            raise HubbubError(f"There is no model set '{name}'. Choose from: {', '.join(MODEL_SETS)}.")
-        names = MODEL_SETS[name]
+        if name not in NAMED_SETS:
+            raise HubbubError(f"There is no model set '{name}'. Choose from: {', '.join(NAMED_SETS)}.")
+        names = NAMED_SETS[name]
         return ModelSet(
             self.get(chaos or names["chaos"], "chaos"),
             self.get(tags or names["tags"], "tags"),

@@ -12,7 +12,9 @@ from dashboard.cli.options import LibraryOption
 def score(
     audio: Annotated[list[Path], typer.Argument(metavar="AUDIO_OR_FOLDER...", help="Files or folders.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder of tables for each file.")],
-    models: Annotated[str, typer.Option(metavar="SET", help="builtin or published.")] = "builtin",
+    models: Annotated[
+        str, typer.Option(metavar="SET", help="builtin (the newest generation), builtin-1 or published.")
+    ] = "builtin",
     chaos_model: Annotated[str | None, typer.Option(metavar="NAME", help="Instead of the set's.")] = None,
     tag_model: Annotated[str | None, typer.Option(metavar="NAME", help="Instead of the set's.")] = None,
     event_model: Annotated[str | None, typer.Option(metavar="NAME", help="Instead of the set's.")] = None,
