@@ -25,7 +25,7 @@ class Omit(IntFlag):
     CRYING = 4
 
 
-_is_quiet = (pl.col("level_dbfs") < QUIET_DBFS).fill_null(False)
+_is_quiet = (pl.col("level_dbfs") < pl.col("quiet_below_dbfs")).fill_null(False)
 _is_cry = pl.col("infant_cry").fill_null(False)
 _is_steady = pl.col("has_white_noise") & ~_is_quiet
 _has_more = pl.any_horizontal(_is_cry, *(f"has_{tag}" for tag in TAGS if tag != "white_noise"))

@@ -30,6 +30,14 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True):
     vehicle: tuple[str, ...]
 
 
+class TvContext(msgspec.Struct, frozen=True, kw_only=True):
+    """How a tagger's TV scores are read over time, since a TV runs for minutes."""
+
+    window_s: int
+    from_score: float  # the TV is on where its mean score over the window reaches this
+    voice_from_score: float  # while it is on, a voice counts as live only from this score
+
+
 class Figure(msgspec.Struct, frozen=True):
     """One measured figure, with the method that gave it."""
 
@@ -54,6 +62,8 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     thresholds: dict[str, float] = {}  # tags: the score from which a class counts as present
     detector: DetectorSettings | None = None  # events
     corrects_steady_noise: bool = False  # chaos: the model mistakes sleep machines for chaos
+    quiet_follows_floor: bool = False  # chaos: quiet is judged against the recorder's own noise
+    tv_context: TvContext | None = None  # tags
     correction: Correction = UNCORRECTED  # builtin runtime: for the recorder that it was adapted to
     study_id: int | None = None  # where it was trained; it is private to that study
     trained_on_audio: tuple[str, ...] = ()  # content hashes, never to be used for its evaluation
@@ -137,5 +147,8 @@ class ModelSet:
     @cached_property
     def key(self) -> str:
         """Changes with anything that changes a result."""
-        rules = (self.tags.card.thresholds, self.chaos.card.corrects_steady_noise)
+        chaos, tags = self.chaos.card, self.tags.card
+        rules: tuple[object, ...] = (tags.thresholds, chaos.corrects_steady_noise)
+        if tags.tv_context or chaos.quiet_follows_floor:  # stored results of other models keep their key
+            rules += (tags.tv_context, chaos.quiet_follows_floor)
         return repr(([model.cache_key for model in self.models], rules))

@@ -18,7 +18,7 @@ from core.data.tasks import TASKS
 from core.errors import HubbubError
 from core.files import private_folder
 from core.models.card import Model, ModelCard
-from core.models.registry import MODEL_SETS, Registry
+from core.models.registry import BUILTIN_MODELS, NAMED_SETS, Registry
 from core.models.runtime import RUNTIMES
 from core.safe_names import is_windows_device
 
@@ -32,7 +32,7 @@ def check_name(name: str) -> None:
             f"{name!r} cannot name a model. Use up to 64 letters, digits, dots, hyphens and underscores, "
             "beginning and ending with a letter or digit, such as 'our-chaos-1'."
         )
-    if name.lower() in (*MODEL_SETS, *MODEL_SETS["builtin"].values()):
+    if name.lower() in (*NAMED_SETS, *BUILTIN_MODELS):
         raise HubbubError(f"'{name}' is the name of a model set or a built-in model. Choose another name.")
 
 

@@ -20,11 +20,11 @@ MODEL_SETS: dict[str, dict[Task, str]] = {  # what a new study is offered
     "builtin": BUILTIN_GENERATIONS[NEWEST_BUILTIN],
     "published": {"chaos": "chaos-cnn", "tags": "ast", "events": "yamnet"},
 }
-NAMED_SETS = BUILTIN_GENERATIONS | MODEL_SETS
+NAMED_SETS = MODEL_SETS | BUILTIN_GENERATIONS
 
 
 def set_title(names: dict[str, str]) -> str:
-    """The set's name where it has one, with its generation if built in. Otherwise its three models."""
+    """The set's name where it has one, otherwise its three models."""
     return next((title for title, known in NAMED_SETS.items() if known == names), ", ".join(names.values()))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from core.models.card import Model, ModelSet
+from core.models.card import Model, ModelSet, TvContext
 from core.scoring.cache import AudioScores
 from core.scoring.detector import EVIDENCE_SCHEMA, detect, session_mean_rms
 from core.scoring.outputs import outputs_of
@@ -18,6 +18,14 @@ SEGMENT_COLUMNS = (
 TAG_COLUMNS = ("onset_s", "offset_s", "tag", *TAGS)
 DEFAULT_THRESHOLD = 0.5
 
+VOICES = ("adult_speech", "child_voice")
+TV_ON_SCORE = 0.7  # the least that a TV scores while it is on
+TV_EDGE_WINDOWS = 6
+
+QUIET_DBFS = -50
+# Real silence spreads over about 10 dB. A floor louder than any recorder's is a machine that never stops.
+FLOOR_QUANTILE, QUIET_OVER_FLOOR_DB, LOUDEST_FLOOR_DBFS, LOUDEST_QUIET_DBFS = 0.05, 10, -48, -46
+
 Interval = tuple[float, float]
 
 
@@ -30,7 +38,13 @@ def is_present(tag: str, model: Model) -> pl.Expr:
 
 
 def tag_table(scores: AudioScores, model: Model) -> pl.DataFrame:
-    table = scores.read(model.cache_key)
+    return tags_from(scores.read(model.cache_key), model)
+
+
+def tags_from(raw: pl.DataFrame, model: Model) -> pl.DataFrame:
+    """`raw` is the model's scores for one file's windows, in order."""
+    context = model.card.tv_context
+    table = _with_tv_context(raw, context, model) if context else raw
     top = pl.Series(TAGS, dtype=pl.Enum(TAGS)).gather(table.select(TAGS).to_numpy().argmax(axis=1))
     return table.with_columns(tag=top).select(TAG_COLUMNS)
 
@@ -45,13 +59,17 @@ def segment_table(scores: AudioScores, models: ModelSet, tags: pl.DataFrame) -> 
         .hstack(scores.read(models.events.cache_key, list(EVIDENCE_SCHEMA)))
         .with_columns(model_level=pl.Series(chaos.to_numpy().argmax(axis=1), dtype=pl.Int8))
     )
-    level = pl.col("model_level")
+    level, quiet_below_dbfs = pl.col("model_level"), float(QUIET_DBFS)
+    if models.chaos.card.quiet_follows_floor:
+        quiet_below_dbfs = _quiet_below_dbfs(segments)
+        is_floor = (level == LEVELS[1]) & (pl.col("level_dbfs") < quiet_below_dbfs)
+        level = pl.when(is_floor & _only_white_noise(tags, models.tags)).then(LEVELS[0]).otherwise(level)
     if models.chaos.card.corrects_steady_noise:
         level = (
             pl.when(_only_white_noise(tags, models.tags)).then(level.clip(None, LEVELS[1])).otherwise(level)
         )
     level = pl.when("digital_silence").then(LEVELS[0]).otherwise(level)
-    return segments.with_columns(chaos_level=level.cast(pl.Int8))
+    return segments.with_columns(chaos_level=level.cast(pl.Int8), quiet_below_dbfs=quiet_below_dbfs)
 
 
 def with_detections(segments: pl.DataFrame, events: Model) -> pl.DataFrame:
@@ -72,6 +90,36 @@ def overlaps(intervals: Iterable[Interval]) -> pl.Expr:
 def without_scores(table: pl.DataFrame, rows: pl.Expr, keep: Iterable[str]) -> pl.DataFrame:
     """Blank every column of these rows but the ones to `keep`."""
     return table.with_columns(pl.when(~rows).then(pl.exclude(*keep)).name.keep())
+
+
+def _with_tv_context(table: pl.DataFrame, context: TvContext, model: Model) -> pl.DataFrame:
+    """A TV that is heard around a window is on in it too, and owns the voices that are not clearly live."""
+    tv, windows = pl.col("tv"), context.window_s // TAG_WINDOW_S
+
+    def means(count: int, fewest: int) -> tuple[pl.Expr, pl.Expr]:
+        """Up to each window, and from it on."""
+        before, after = (side.rolling_mean(count, min_samples=fewest) for side in (tv, tv.reverse()))
+        return before, after.reverse()
+
+    runs = pl.max_horizontal(means(windows, windows // 2 + 1)) >= context.from_score
+    # It must be heard on both sides, so that it does not spill past where it is switched on or off.
+    is_on = runs & (pl.min_horizontal(means(TV_EDGE_WINDOWS, 1)) >= context.from_score / 2)
+
+    def live(voice: str) -> pl.Expr:
+        score, threshold = pl.col(voice), model.card.thresholds.get(voice, DEFAULT_THRESHOLD)
+        return pl.when(is_on & (score < context.voice_from_score)).then(score * threshold).otherwise(score)
+
+    present = max(TV_ON_SCORE, model.card.thresholds.get("tv", DEFAULT_THRESHOLD))
+    return table.with_columns(
+        tv=pl.when(is_on).then(tv.clip(present)).otherwise(tv), **{voice: live(voice) for voice in VOICES}
+    )
+
+
+def _quiet_below_dbfs(segments: pl.DataFrame) -> float:
+    floor_dbfs = segments.filter(~pl.col("digital_silence"))["level_dbfs"].quantile(FLOOR_QUANTILE)
+    if floor_dbfs is None or floor_dbfs > LOUDEST_FLOOR_DBFS:
+        return float(QUIET_DBFS)
+    return float(min(max(floor_dbfs + QUIET_OVER_FLOOR_DB, QUIET_DBFS), LOUDEST_QUIET_DBFS))
 
 
 def _only_white_noise(tags: pl.DataFrame, model: Model) -> pl.Expr:

@@ -6,14 +6,14 @@ import pytest
 
 from core.audio.chunk import Chunk
 from core.models.builtin.runner import Linear, embeddings, probabilities, weight_files
-from core.models.registry import BUILTIN_FOLDER, Registry
+from core.models.registry import BUILTIN_FOLDER, BUILTIN_GENERATIONS, Registry
 from core.models.runtime import load_runner
 from core.vocabulary import TAGS, WINDOW_S
 
 
-@pytest.fixture
-def models(tmp_path):
-    return Registry(tmp_path).model_set()
+@pytest.fixture(params=BUILTIN_GENERATIONS)
+def models(tmp_path, request):
+    return Registry(tmp_path).model_set(request.param)
 
 
 def changing_noise(seconds, rate_hz=16_000):
@@ -73,8 +73,7 @@ print(sorted({"torch", "librosa", "scipy", "sklearn", "onnx"} & set(sys.modules)
 
 
 def test_the_weights_are_small_and_the_cards_complete(models):
-    files = {name for model in models.models for name in model.card.weights}
-    assert sum((BUILTIN_FOLDER / name).stat().st_size for name in files) < 15e6
+    assert sum(path.stat().st_size for path in BUILTIN_FOLDER.glob("generation-*/*")) < 15e6
     assert set(models.tags.card.thresholds) == set(TAGS)
     detector = models.events.card.detector
     named = {*detector.floors, *detector.high_chaos, *detector.cry, *detector.babble, *detector.vehicle}
