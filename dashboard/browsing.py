@@ -116,9 +116,13 @@ def stop_empty(study: Study, message: str) -> None:
     st.stop()
 
 
-def warn_of_unscored(selection: Selection) -> None:
+def warn_of_damage(selection: Selection) -> None:
     if selection.damaged:
         st.error(plain(damage_in_words(selection.damaged)))
+
+
+def warn_of_unscored(selection: Selection) -> None:
+    warn_of_damage(selection)
     if selection.waiting:
         sessions = count_text(len(selection.sessions), "session")
         st.warning(

@@ -49,6 +49,7 @@ st.markdown(
     f"**{count_text(len(selection.sessions), 'session')}** and **{recorded}** recorded. Levels are for "
     f"{plain(scope)}."
 )
+browsing.warn_of_damage(selection)
 browsing.show_level_key()
 show_families(study, families, selection)
 browsing.watch_scoring(study)

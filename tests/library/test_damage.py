@@ -3,8 +3,10 @@ import sys
 from contextlib import closing
 from datetime import datetime
 
+import polars as pl
 import pytest
 
+from core.analysis.export.folder import export
 from core.errors import HubbubError
 from core.library.backup import back_up
 from core.library.check import check, repair
@@ -85,6 +87,21 @@ def test_a_value_that_cannot_be_decoded_is_found(library, sessions):
         check(library)
 
 
+@pytest.mark.parametrize("damage", [flip_bit, cut_short])
+def test_damaged_scores_are_left_out_of_an_export_by_name_and_made_again(study, sessions, tmp_path, damage):
+    export(study, tmp_path / "before")
+    damage(chaos_file(study, sessions[0]))
+    assert list(export(study, tmp_path / "during").damaged) == sessions[:1]
+    for name in "segments", "tags", "hourly", "daily":
+        assert set(pl.read_csv(tmp_path / "during" / f"{name}.csv")["session"]) == {"second"}
+    left_out = pl.read_csv(tmp_path / "during" / "left_out.csv").select("session", "left_out_because")
+    assert left_out.rows() == [("first", "stored scores are damaged")]
+    assert work(study.library).done == 1
+    export(study, tmp_path / "after")
+    for name in "segments.csv", "daily.csv":
+        assert (tmp_path / "after" / name).read_bytes() == (tmp_path / "before" / name).read_bytes()
+
+
 @pytest.mark.parametrize(("damage", "options"), [(cut_short, []), (flip_bit, ["--retry"])])
 def test_work_finds_damaged_scores(study, library, sessions, damage, options):
     damage(chaos_file(study, sessions[0]))
@@ -124,7 +141,7 @@ def test_scores_that_cannot_be_made_again_are_named_and_kept(study, library, ses
 def test_pages_name_a_damaged_session_and_show_the_others(study, library):
     damaged, _ = (add_scored(study, runs((1, 250)), family=name) for name in "AB")
     flip_bit(chaos_file(study, damaged))
-    for name in "export", "summary", "day":
+    for name in "families", "export", "summary", "day":
         page = run_page(library, name, family="A")
         assert not page.exception
         assert any("are damaged" in note.value for note in [*page.error, *page.info]), name
