@@ -8,7 +8,7 @@ from core.models.card import Model, ModelSet, TvContext
 from core.scoring.cache import AudioScores
 from core.scoring.detector import EVIDENCE_SCHEMA, detect, session_mean_rms
 from core.scoring.outputs import outputs_of
-from core.scoring.signals import SIGNALS_KEY
+from core.scoring.signals import OFFSET_COLUMN, SIGNALS_KEY
 from core.vocabulary import LEVEL_COLUMNS, LEVELS, TAG_WINDOW_S, TAGS
 
 SEGMENT_COLUMNS = (
@@ -51,13 +51,19 @@ def tags_from(raw: pl.DataFrame, model: Model) -> pl.DataFrame:
 
 def segment_table(scores: AudioScores, models: ModelSet, tags: pl.DataFrame) -> pl.DataFrame:
     """Levels, signals and the detector's evidence. `with_detections` finishes it for a whole session."""
-    chaos = scores.read(models.chaos.cache_key).drop("onset_s", "offset_s")
-    chaos.columns = list(LEVEL_COLUMNS)
+    chaos = scores.read(models.chaos.cache_key).drop("offset_s")
+    chaos.columns = ["onset_s", *LEVEL_COLUMNS]
+    model_level = pl.Series(chaos.select(LEVEL_COLUMNS).to_numpy().argmax(axis=1), dtype=pl.Int8)
+    # Outputs that different releases stored may differ in which rows of a damaged file they hold.
     segments = (
         scores.read(SIGNALS_KEY)
-        .hstack(chaos)
-        .hstack(scores.read(models.events.cache_key, list(EVIDENCE_SCHEMA)))
-        .with_columns(model_level=pl.Series(chaos.to_numpy().argmax(axis=1), dtype=pl.Int8))
+        .drop(OFFSET_COLUMN, strict=False)
+        .join(chaos.with_columns(model_level=model_level), on="onset_s", maintain_order="left")
+        .join(
+            scores.read(models.events.cache_key, ["onset_s", *EVIDENCE_SCHEMA]),
+            on="onset_s",
+            maintain_order="left",
+        )
     )
     level, quiet_below_dbfs = pl.col("model_level"), float(QUIET_DBFS)
     if models.chaos.card.quiet_follows_floor:

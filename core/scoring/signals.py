@@ -9,6 +9,7 @@ from core.audio.chunk import Chunk, Samples
 from core.vocabulary import SEGMENT_S
 
 SIGNALS_KEY = "signals-1"  # stored libraries hold this name, and their audio may be gone
+OFFSET_COLUMN = "dc_offset"  # tables from Hubbub 0.1.0 lack it, and count the offset as sound
 FLOOR_DBFS = -120.0
 SILENT_SWING = 1e-4  # three steps of 16-bit audio: dither at most
 CLIPPED_AMPLITUDE = 0.99
@@ -29,7 +30,7 @@ def signal_table(chunk: Chunk) -> pl.DataFrame:
         _measure(centred, segment_samples(chunk, index), hop)
         for index, centred in enumerate(chunk.centred_windows(SEGMENT_S))
     ]
-    rms, peak, swing, rms_mean, rms_max, clipped_share = np.array(rows, dtype=np.float32).T
+    rms, peak, swing, rms_mean, rms_max, clipped_share, offset = np.array(rows, dtype=np.float32).T
     return pl.DataFrame(
         {
             "level_dbfs": _dbfs(rms),
@@ -38,6 +39,7 @@ def signal_table(chunk: Chunk) -> pl.DataFrame:
             "rms_max": rms_max,
             "clipped_share": clipped_share,
             "digital_silence": swing < SILENT_SWING,
+            OFFSET_COLUMN: offset,
         }
     )
 
@@ -68,7 +70,8 @@ def _measure(segment: Samples, as_recorded: Samples, hop: int) -> tuple[float, .
     if max(peak, np.abs(as_recorded[[lowest, highest]]).max()) >= CLIPPED_AMPLITUDE:
         sizes = np.abs(as_recorded)
         peak, clipped = min(peak, max(float(sizes.max()), 1)), float(np.mean(sizes >= CLIPPED_AMPLITUDE))
-    return np.sqrt(energy.sum() / len(segment)), peak, high - low, frame_rms.mean(), frame_rms.max(), clipped
+    rms, offset = np.sqrt(energy.sum() / len(segment)), as_recorded[highest] - high
+    return rms, peak, high - low, frame_rms.mean(), frame_rms.max(), clipped, offset
 
 
 def _dbfs(amplitude: Samples) -> Samples:

@@ -73,9 +73,8 @@ def levels(folder, models, dbfs, sound="white_noise"):
     scores.write(SIGNALS_KEY, on_grid(signals, 5).with_columns(digital_silence=False))
     chances = pl.DataFrame([[0.2, 0.8, 0.0, 0.0]] * len(dbfs), LEVEL_COLUMNS, orient="row")
     scores.write(models.chaos.cache_key, on_grid(chances, 5))
-    scores.write(
-        models.events.cache_key, pl.DataFrame([([], None, None)] * len(dbfs), EVIDENCE_SCHEMA, orient="row")
-    )
+    evidence = pl.DataFrame([([], None, None)] * len(dbfs), EVIDENCE_SCHEMA, orient="row")
+    scores.write(models.events.cache_key, on_grid(evidence, 5))
     tags = tagged(models.tags, [{sound: 0.99}] * (len(dbfs) * 5 // 4))
     return segment_table(scores, models, tags)["chaos_level"].to_list()
 

@@ -10,7 +10,10 @@ from core.audio.decode import iter_chunks, read_chunk
 from core.audio.forest_features import acoustic_features
 from core.audio.kaldi_features import filter_bank
 from core.audio.probe import probe
+from core.checksum import sha256_of
 from core.models.waveform_runner import windows
+from core.scoring.derive import segment_table, tag_table
+from core.scoring.signals import OFFSET_COLUMN, SIGNALS_KEY
 from tests.recordings import RATE_HZ, sound, write_audio
 
 QUIET_DBFS = -62
@@ -78,3 +81,16 @@ def test_channels_without_an_offset_are_mixed_as_for_listening(tmp_path):
 def test_an_offset_reaches_no_other_front_end(front_end):
     samples = quiet_room(5)
     np.testing.assert_allclose(front_end(samples + 0.01), front_end(samples), rtol=0.01, atol=1e-3)
+
+
+def test_outputs_that_were_stored_with_other_rows_are_matched_by_time(tmp_path, study):
+    path = write_audio(tmp_path / "a.wav", sound(20))
+    whole = hubbub.score(path, library=study.library.folders.root).segments
+    scores = study.library.scores[sha256_of(path)]
+    scores.write(SIGNALS_KEY, scores.read(SIGNALS_KEY).drop(OFFSET_COLUMN)[[0, 2]])
+
+    segments = segment_table(scores, study.models, tag_table(scores, study.models.tags))
+
+    assert_frame_equal(
+        segments.select("onset_s", "p0", "level_dbfs"), whole.select("onset_s", "p0", "level_dbfs")[[0, 2]]
+    )
