@@ -52,7 +52,7 @@ def tags_from(raw: pl.DataFrame, model: Model) -> pl.DataFrame:
 def segment_table(scores: AudioScores, models: ModelSet, tags: pl.DataFrame) -> pl.DataFrame:
     """Levels, signals and the detector's evidence. `with_detections` finishes it for a whole session."""
     chaos = scores.read(models.chaos.cache_key).drop("offset_s")
-    chaos.columns = ["onset_s", *LEVEL_COLUMNS]
+    chaos = chaos.rename(dict(zip(chaos.drop("onset_s").columns, LEVEL_COLUMNS, strict=True)))
     model_level = pl.Series(chaos.select(LEVEL_COLUMNS).to_numpy().argmax(axis=1), dtype=pl.Int8)
     # Outputs that different releases stored may differ in which rows of a damaged file they hold.
     segments = (
