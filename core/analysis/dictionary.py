@@ -2,7 +2,7 @@
 
 from core.analysis.moments import EPISODE_GAP_S
 from core.analysis.sequences import LEVEL_WORDS
-from core.library.tally import QUIET_DBFS
+from core.scoring.derive import LOUDEST_QUIET_DBFS, QUIET_DBFS
 from core.vocabulary import EPOCH_S, LEVEL_COLUMNS, TAG_NAMES
 
 SMOOTHING = (
@@ -26,9 +26,9 @@ _SOUNDS = {
     "percussive": "percussive sounds",
     "appliance": "an appliance",
     "white_noise": "the white noise class, which includes silence",
-    "steady_noise": f"the white noise class at {QUIET_DBFS} dBFS or above",
+    "steady_noise": "the white noise class where it is too loud to be quiet",
     "steady_noise_alone": "steady noise and nothing else",
-    "quiet": f"the white noise class below {QUIET_DBFS} dBFS",
+    "quiet": f"the white noise class below {QUIET_DBFS} dBFS (up to {LOUDEST_QUIET_DBFS} on a noisy recorder)",
 }
 _KINDS_OF_TIME |= {sound: f"with {words}" for sound, words in _SOUNDS.items()}
 

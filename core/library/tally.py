@@ -11,7 +11,6 @@ from core.library.records import Session
 from core.vocabulary import EPOCH_S, LEVELS, SOUND_NAMES, SOURCE_NAMES, TAGS
 
 HOUR_S = 3600
-QUIET_DBFS = -50
 GAP = -1  # the level of an epoch that does not count in full
 JOIN_TOLERANCE_S = 1.0  # recorders that split their files lose less than this between them
 

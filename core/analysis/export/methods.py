@@ -9,7 +9,7 @@ from core.analysis.provenance import SIMULATED
 from core.analysis.selection import Scope
 from core.analysis.validation import validation_status
 from core.library.study import Study
-from core.library.tally import QUIET_DBFS
+from core.scoring.derive import LOUDEST_QUIET_DBFS, QUIET_DBFS
 
 PAPERS = (
     "Khante, P., Thomaz, E., and de Barbaro, K. (2023). Auditory chaos classification in real-world "
@@ -44,6 +44,7 @@ def about(study: Study, scope: Scope) -> dict[str, Any]:
             "minimum_hours": scope.minimum_hours,
             "without": [str(flag.name).lower() for flag in scope.omit],
             "quiet_below_dbfs": QUIET_DBFS,
+            "quiet_follows_floor": study.models.chaos.card.quiet_follows_floor,
         },
         "methods": methods_paragraph(study, scope),
         "references": [*PAPERS, *sorted(others)],
@@ -54,13 +55,18 @@ def methods_paragraph(study: Study, scope: Scope) -> str:
     chaos, tags, events = (f"{model.card.title} ({model.name})" for model in study.models.models)
     capped = " Segments of steady noise alone were capped at low chaos."
     corrected = capped if study.models.chaos.card.corrects_steady_noise else ""
+    quiet = f"{QUIET_DBFS} dBFS"
+    if study.models.chaos.card.quiet_follows_floor:
+        quiet += f" (up to {LOUDEST_QUIET_DBFS} dBFS for a recorder with a high noise floor)"
+    context = study.models.tags.card.tv_context
+    tv = f" TV was judged over {context.window_s} s, and its voices were not counted." if context else ""
     simulated = f"{SIMULATED}. " if study.settings.simulated else ""
     return (
         f"{simulated}Recordings were scored with Hubbub {__version__}. Every 5 s was classified as no, "
         f"low, medium or high auditory chaos, on the scale of Khante et al. (2023), by {chaos}.{corrected} "
         "Every 4 s was scored for the seven classes of household sound of Khan et al. (2024) by "
         f"{tags}; a class counted as present when its score reached the model's threshold, and white "
-        f"noise below {QUIET_DBFS} dBFS counted as quiet. Infant crying was detected by {events}. Volume "
+        f"noise below {quiet} counted as quiet.{tv} Infant crying was detected by {events}. Volume "
         f"is in dB relative to the recorder's full scale. Measures of days and families cover {scope}, on "
         "each family's local clock, weighted by seconds. Excluded time, and time that an earlier session "
         f"of the family also recorded, did not count. {SMOOTHING} {validation_status(study)}."

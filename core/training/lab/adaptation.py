@@ -134,6 +134,7 @@ class QuickAdaptation:
             method = f"It is {base.name} with a refitted final layer; see that card for the rest."
             method += f" It corrects the recorder by {correction}." * any(correction)
             card = draft_card(self.request, base.runtime, base.front_end, method, base.licence, base.citation)
+            card = with_fields(card, tv_context=base.tv_context, quiet_follows_floor=base.quiet_follows_floor)
             return with_fields(card, weights=base.weights, thresholds=base.thresholds, correction=correction)
 
         return Fitted(lambda tested: probabilities(adapted.logits(tested), base.task), write, len(rows))
