@@ -28,7 +28,7 @@ _SOUNDS = {
     "white_noise": "the white noise class, which includes silence",
     "steady_noise": "the white noise class where it is too loud to be quiet",
     "steady_noise_alone": "steady noise and nothing else",
-    "quiet": f"the white noise class below {QUIET_DBFS} dBFS (up to {LOUDEST_QUIET_DBFS} on a noisy recorder)",
+    "quiet": f"the white noise class below {QUIET_DBFS} dBFS (up to {LOUDEST_QUIET_DBFS} over a high floor)",
 }
 _KINDS_OF_TIME |= {sound: f"with {words}" for sound, words in _SOUNDS.items()}
 
