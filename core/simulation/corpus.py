@@ -1,78 +1,35 @@
-"""The public corpus: which kind of sound each published label is, and which clips are held out."""
+"""The public corpora: their clips, their measured rooms and loudspeakers, and what is held out."""
 
 import csv
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import soundfile
 import soxr
+from scipy.ndimage import find_objects, label
 
 from core.audio.chunk import MODEL_RATE_HZ, Samples
 from core.errors import HubbubError
+from core.simulation.published_labels import UNLABELLED, kind_of, short_label
+from core.simulation.signals import at_level, count, faded, gain
 from core.simulation.sounds import Sound
+from core.simulation.voices import HOP, pitch_track_hz
 
-Split = Literal["train", "validation", "test"]
+Split = Literal["train", "validation", "test", "set aside"]
 
 TEST_PERCENT, VALIDATION_PERCENT = 12, 7
 # Too few groups to spare any: a group there is a whole genre, or the only recording of its sound.
-NEVER_HELD_OUT = ("gtzan", "giulbia_laugh", "speech_commands_noise")
-# The first stage of training never hears these, so that it can be measured on new collections.
-NEW_SOURCES = ("gtzan_music_speech", "moodist", "urbansound8k", "speech_commands_noise", "esc50/crying_baby")
-TEST_ROOMS = ("cinema-hallway", "dining-far-kitchen", "living-bedroom")
-
-# Each collection's own labels. Those not listed are not used.
-LABELS = {
-    "cry": "crying_baby, infant cry",
-    "baby_laugh": "903 - Baby laugh",
-    "child_speech": "child speech",
-    "children_playing": "children_playing",
-    "speech": "adult speech, read speech (train-clean-100), speech, neutral (normal)",
-    "raised_voice": "angry (normal), happy (strong), fearful (strong)",
-    "shouting": "angry (strong)",
-    "laughter": "laughing",
-    "crowd": "cafe, crowded-bar, restaurant, supermarket, crowd",
-    "calm_music": "classical",
-    "pop_music": "blues, country, disco, hiphop, jazz, pop, reggae, rock, music, street_music",
-    "intense_music": "metal",
-    "chimes": "wind-chimes, singing-bowl, church_bells",
-    "soft_taps": "footsteps, keyboard_typing, mouse_click, clock_tick, water_drops, can_opening, book, peel, "
-    "eat, sweep, drawer, door_wood_creaks, walk-on-gravel, clock, keyboard, paper",
-    "knock": "door_wood_knock, cupboard, chopping",
-    "dishes": "cutlery, plates, clean-dishes, doing_the_dishes",
-    "crash": "glass_breaking, fireworks",
-    "applause": "clapping",
-    "dog": "dog, dog_bark, dog-barking",
-    "hum": "fridge, microwave, stove-fan, dishwasher, air_conditioner, ceiling-fan, exercise_bike",
-    "washer": "washing_machine, washing-machine, dryer, laundry-room",
-    "cooking": "boiling-water, frying-pan, stove-burner",
-    "pouring": "pouring_water",
-    "running_water": "water-flowing, toilet_flush, running_tap",
-    "vacuum": "vacuum_cleaner",
-    "blender": "blender, juicer",
-    "power_tool": "chainsaw, hand_saw, drilling, jackhammer",
-    "alarm": "clock_alarm",
-    "sleep_machine": "white-noise, pink-noise, brown-noise, white_noise, pink_noise",
-    "weather": "rain, wind, sea_waves, waves, waterfall, heavy-rain, light-rain, rain-on-window",
-    "breathing": "breathing, snoring",
-    "cough": "coughing, sneezing",
-    "birds": "chirping_birds, crickets, frog",
-    "animal": "cat, cow, hen, pig, rooster, sheep",
-    "crow": "crow, crows",
-    "siren": "siren, car_horn, ambulance-siren",
-    "traffic": "engine, train, helicopter, busy-street, highway, road, traffic",
-}
-# The music/speech collection has no genres, so these go by what the group's name says. Nobody listened.
-GROUPS = {
-    "calm_music": "ballad bartok brahms classical copland debussy glass guitar loreena madradeus vlobos "
-    "winds",
-    "intense_music": "beat bigband hendrix led march misirlou prodigy redhot rock",
-    None: "chant fem_rock kid voices",
-}
-_KIND_OF_LABEL = {label: kind for kind, labels in LABELS.items() for label in labels.split(", ")}
-_KIND_OF_GROUP = {name: kind for kind, names in GROUPS.items() for name in names.split()}
+NEVER_HELD_OUT = ("gtzan", "giulbia_laugh", "speech_commands_noise", "smart_speaker", "washrooms")
+# No shipped model has heard these collections, and no setting was chosen on them.
+SET_ASIDE = ("alarms", "ami", "effects", "giulbia_cry", "household_noise", "mdbdrums", "nemo", "sandeen")
+TALK_SHOW = "broadcast:npr"  # this group is set aside too
+TEST_ROOMS = ("cinema-hallway", "dining-far-kitchen", "living-bedroom", "Arroyo House", "Old Home")
+TEST_LOUDSPEAKERS = ("Wedge Floor Monitor", "Laptop")
+CHILD_FROM_HZ = 230
 
 
 @dataclass(frozen=True)
@@ -89,43 +46,81 @@ class CorpusClip:
 
     @property
     def split(self) -> Split:
-        """By group alone, so a speaker or recording is never on both sides, even across collections."""
+        """By group, so a speaker or recording is never on both sides, even across collections."""
+        if self.source in SET_ASIDE or self.group == TALK_SHOW:
+            return "set aside"
         percentile = int(hashlib.sha256(self.group.encode()).hexdigest(), 16) % 100
         if self.source in NEVER_HELD_OUT or percentile >= TEST_PERCENT + VALIDATION_PERCENT:
             return "train"
         return "test" if percentile < TEST_PERCENT else "validation"
 
-    @property
-    def is_new_source(self) -> bool:
-        return self.source in NEW_SOURCES or self.origin in NEW_SOURCES
-
     def sound(self) -> Sound:
-        return Sound.of(self.kind, self.origin, self.group, read_sound_file(self.path))
+        samples = read_sound_file(self.path)
+        if self.source == "babblecor":
+            samples = _vocalisations(samples)
+        return Sound.of(self.kind, self.origin, self.group, samples)
 
 
-def list_clips(corpus: Path, splits: Collection[Split] = ("train", "validation", "test")) -> list[CorpusClip]:
-    """The clips of `corpus`/clips.csv that have a kind in the rubric."""
-    table = corpus / "clips.csv"
-    if not table.is_file():
-        raise HubbubError(f"{table} does not exist. Give the folder that holds the corpus and its clips.csv.")
+def list_clips(
+    corpus: Path, splits: Collection[Split] = ("train", "validation", "test"), *, unlabelled: bool = False
+) -> list[CorpusClip]:
+    """The clips of `corpus`/clips.csv that have a kind in the rubric, and on request the others too."""
     clips = []
-    with table.open(encoding="utf-8", newline="") as rows:
-        for row in csv.DictReader(rows):
-            # Drops a cry's reason, a speaker's age and an ambience's folder.
-            label = row["source_label"].split(":")[0].split(",")[0].split("/")[-1]
-            kind = _KIND_OF_LABEL.get(label)
-            if row["source"] == "gtzan_music_speech":
-                kind = _KIND_OF_GROUP.get(Path(row["path"]).stem.partition("_")[2].rstrip("0123456789"), kind)
-            if kind:
-                clips.append(CorpusClip(corpus / row["path"], row["source"], label, row["group"], kind))
+    for row in _rows(corpus):
+        path, source, published = corpus / row["path"], row["source"], row["source_label"]
+        kind = kind_of(source, published, path)
+        if source != "impulse_responses" and (unlabelled or kind != UNLABELLED):
+            clips.append(CorpusClip(path, source, short_label(source, published, kind), row["group"], kind))
     return [clip for clip in clips if clip.split in splits]
 
 
+def new_sources(corpora: Sequence[Path]) -> list[CorpusClip]:
+    """The clips set aside, less those whose recording is in another collection too."""
+    elsewhere = {clip.group for corpus in corpora for clip in list_clips(corpus, unlabelled=True)}
+    clips = (clip for corpus in corpora for clip in list_clips(corpus, ["set aside"]))
+    return [clip for clip in clips if clip.group not in elsewhere]
+
+
 def measured_rooms(corpus: Path, *, held_out: bool) -> list[Samples]:
-    paths = sorted((corpus / "impulse_responses").glob("*.flac"))
-    return [read_sound_file(path) for path in paths if (path.stem in TEST_ROOMS) == held_out]
+    return _responses(corpus, loudspeakers=False, held_out=held_out)
+
+
+def measured_loudspeakers(corpus: Path, *, held_out: bool) -> list[Samples]:
+    return _responses(corpus, loudspeakers=True, held_out=held_out)
 
 
 def read_sound_file(path: Path) -> Samples:
     samples, rate_hz = soundfile.read(path, dtype="float32", always_2d=True)
     return soxr.resample(samples.mean(axis=1), rate_hz, MODEL_RATE_HZ)
+
+
+def _rows(corpus: Path) -> list[dict[str, str]]:
+    table = corpus / "clips.csv"
+    if not table.is_file():
+        raise HubbubError(f"{table} does not exist. Give the folder that holds the corpus and its clips.csv.")
+    with table.open(encoding="utf-8", newline="") as rows:
+        return list(csv.DictReader(rows))
+
+
+def _responses(corpus: Path, *, loudspeakers: bool, held_out: bool) -> list[Samples]:
+    rows = (row for row in _rows(corpus) if row["source"] == "impulse_responses")
+    names = {row["path"]: f"{row['source_label']} {row['path']}" for row in rows}
+    return [
+        read_sound_file(corpus / path)
+        for path, name in sorted(names.items())
+        if name.startswith("loudspeaker") == loudspeakers
+        and any(test in name for test in (*TEST_ROOMS, *TEST_LOUDSPEAKERS)) == held_out
+    ]
+
+
+def _vocalisations(joined: Samples) -> Samples:
+    """BabbleCor joins unrelated snippets with silence. Keeps those with a child's pitch, in runs with pauses."""
+    power = np.square(joined[: len(joined) // HOP * HOP]).reshape(-1, HOP).mean(axis=1)
+    sounding, _ = label(power > np.median(power) * gain(-28) ** 2)
+    snippets = [joined[run.start * HOP : run.stop * HOP] for (run,) in find_objects(sounding)]
+    rng, kept = np.random.default_rng(len(joined)), []
+    for snippet in snippets:
+        if len(snippet) >= count(0.2) and np.mean(pitch_track_hz(snippet) >= CHILD_FROM_HZ) >= 0.3:
+            pause_s = rng.uniform(0.2, 1) if rng.random() < 0.4 else 0
+            kept.append(np.pad(at_level(faded(snippet, 0.04), rng.uniform(-6, 0)), (0, count(pause_s))))
+    return np.concatenate(kept) if kept else joined

@@ -20,15 +20,17 @@ class Kind(NamedTuple):
         return self.level + (self.louder_from_dbfs is not None and level_dbfs >= self.louder_from_dbfs)
 
 
+# Only a TV's level depends on its volume, as in Table 1. Any other sound may be loud just because it is near.
 # fmt: off
 KINDS = {
-    #                         tag            level  one higher from
-    "room_tone":        Kind("white_noise",  0,         steady=True),
-    "breathing":        Kind("white_noise",  0,    -45, steady=True),
-    "sleep_machine":    Kind("white_noise",  1,         steady=True),
-    "weather":          Kind("white_noise",  1,         steady=True),
+    #                         tag            level
+    "room_tone":        Kind("white_noise",  0, steady=True),
+    "breathing":        Kind("white_noise",  0, steady=True),
+    "sleep_machine":    Kind("white_noise",  1, steady=True),
+    "weather":          Kind("white_noise",  1, steady=True),
 
     "babble":           Kind("child_voice",  1),
+    "fussing":          Kind("child_voice",  2),
     "baby_laugh":       Kind("child_voice",  2),
     "child_speech":     Kind("child_voice",  2),
     "cry":              Kind("child_voice",  3),
@@ -41,38 +43,46 @@ KINDS = {
     "shouting":         Kind("adult_speech", 3),
     "crowd":            Kind("adult_speech", 3),
 
-    "tv":               Kind("tv",           2,    -22),
+    "tv":               Kind("tv",           2, louder_from_dbfs=-21),
 
-    "calm_music":       Kind("music",        1,    -18),
-    "chimes":           Kind("music",        1,    -18),
+    "calm_music":       Kind("music",        1),
+    "chimes":           Kind("music",        1),
+    "singing":          Kind("music",        1),
+    "instrument":       Kind("music",        2),
     "pop_music":        Kind("music",        2),
     "toy_music":        Kind("music",        2),
-    "intense_music":    Kind("music",        2,    -36),
+    "intense_music":    Kind("music",        3),
+    "electronic_music": Kind("music",        3),
+    "drums":            Kind("music",        3),
+    "brass":            Kind("music",        3),
 
     "soft_taps":        Kind("percussive",   1),
     "knock":            Kind("percussive",   2),
     "dishes":           Kind("percussive",   2),
     "rattle":           Kind("percussive",   2),
-    "dog":              Kind("percussive",   2,    -42),
+    "dog":              Kind("percussive",   3),
     "crash":            Kind("percussive",   3),
     "applause":         Kind("percussive",   3),
 
-    "hum":              Kind("appliance",    1,         steady=True),
-    "washer":           Kind("appliance",    1,    -22, steady=True),
-    "cooking":          Kind("appliance",    1,    -22, steady=True),
+    "hum":              Kind("appliance",    1, steady=True),
+    "washer":           Kind("appliance",    1, steady=True),
+    "cooking":          Kind("appliance",    1, steady=True),
     "pouring":          Kind("appliance",    1),
-    "running_water":    Kind("appliance",    2,         steady=True),
-    "vacuum":           Kind("appliance",    2,         steady=True),
+    "running_water":    Kind("appliance",    2, steady=True),
+    "vacuum":           Kind("appliance",    2, steady=True),
     "doorbell":         Kind("appliance",    2),
     "alarm":            Kind("appliance",    2),
-    "blender":          Kind("appliance",    3,         steady=True),
-    "power_tool":       Kind("appliance",    3,         steady=True),
+    "fire_alarm":       Kind("appliance",    3),
+    "blender":          Kind("appliance",    3, steady=True),
+    "power_tool":       Kind("appliance",    3, steady=True),
 
     "rustle":           Kind(None,           1),
-    "cough":            Kind(None,           1,    -22),
+    "snoring":          Kind(None,           1),
+    "cough":            Kind(None,           1),
     "birds":            Kind(None,           1),
     "animal":           Kind(None,           2),
-    "traffic":          Kind(None,           2,    -38, steady=True),
+    "engine":           Kind(None,           2, steady=True),
+    "traffic":          Kind(None,           3, steady=True),
     "crow":             Kind(None,           3),
     "siren":            Kind(None,           3),
 }
