@@ -8,6 +8,7 @@ import soundfile
 import soxr
 from numpy.random import Generator
 from scipy.ndimage import uniform_filter1d
+from scipy.signal import oaconvolve
 
 from core.audio.chunk import Samples
 from core.simulation.signals import (
@@ -67,15 +68,19 @@ def with_overtones(rng: Generator, samples: Samples) -> Samples:
     return samples + overtones * gain(rng.uniform(-6, 8))
 
 
-def through_loudspeaker(rng: Generator, programme: Samples) -> Samples:
-    """Broadcast compression, then a small driver: little bass, cabinet resonances and some distortion."""
+def through_loudspeaker(
+    rng: Generator, programme: Samples, *, full_range: bool = False, measured: Sequence[Samples] = ()
+) -> Samples:
+    """Broadcast compression, then a driver. A small one has little bass, resonances and some distortion."""
     envelope = np.sqrt(np.maximum(equalised(at_level(programme) ** 2, (3, 12), (0, -60)), 0.003))
-    compressed = at_level(programme / envelope ** rng.uniform(0.4, 0.75))
-    drive = rng.uniform(0.1, 0.5)
-    corner_hz = log_uniform(rng, 160, 450)
+    compressed = at_level(programme / envelope ** rng.uniform(0.15 if full_range else 0.3, 0.7))
+    driven = np.tanh(compressed * rng.uniform(0.03, 0.15 if full_range else 0.45))
+    if measured and not full_range and rng.random() < 0.35:
+        return at_level(oaconvolve(driven, measured[int(rng.integers(len(measured)))])[: len(driven)])
+    corner_hz = log_uniform(rng, 40, 120) if full_range else log_uniform(rng, 130, 450)
     points_hz = np.concatenate([[corner_hz / 4], np.geomspace(corner_hz, 8000, 14)])
-    points_db = np.concatenate([[-45], rng.normal(0, 4, 14) - np.linspace(0, rng.uniform(0, 10), 14)])
-    return at_level(equalised(np.tanh(compressed * drive), points_hz, points_db))
+    ripple_db = rng.normal(0, 2 if full_range else 4, 14) - np.linspace(0, rng.uniform(0, 10), 14)
+    return at_level(equalised(driven, points_hz, [-45, *ripple_db]))
 
 
 def recorded(rng: Generator, samples: Samples) -> Samples:

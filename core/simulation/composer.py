@@ -11,7 +11,7 @@ from core.simulation.acoustics import ROOM_S, colouring, room_response
 from core.simulation.rubric import KINDS
 from core.simulation.scene import Scene, Source
 from core.simulation.signals import add_at, at_level, at_speed, count, log_uniform
-from core.simulation.sounds import SoundBank, excerpt, looped
+from core.simulation.sounds import Sound, SoundBank, excerpt, looped
 from core.vocabulary import SEGMENT_S
 
 # How often each kind is drawn. The rest of the rubric's kinds count 1.
@@ -54,12 +54,24 @@ SHARES = {
     "birds": 0.6,
     "crow": 0.6,
     "traffic": 1.5,
+    "fussing": 0.7,
+    "snoring": 0.3,
+    "engine": 0.5,
 }
 LAYOUTS = {"empty": 0.09, "single": 0.53, "over_background": 0.21, "overlapping": 0.17}
 BACKGROUNDS = ("sleep_machine",) * 5 + ("hum", "hum", "washer", "weather", "running_water", "vacuum")
 STIRS = ("soft_taps", "rustle", "knock", "birds")  # too faint to count, they are part of a quiet room
-VOICES = ("speech", "raised_voice", "shouting", "laughter", "child_speech")
-CONTINUOUS = ("tv", "crowd", "children_playing", "calm_music", "pop_music", "intense_music", "toy_music")
+VOICES = ("speech", "raised_voice", "shouting", "laughter", "child_speech", "singing")
+CONTINUOUS: tuple[str, ...] = (
+    "tv",
+    "crowd",
+    "children_playing",
+    "calm_music",
+    "pop_music",
+    "intense_music",
+    "toy_music",
+)
+CONTINUOUS += ("electronic_music",)
 
 FLOOR_DBFS = (-74, -52)
 SOUND_DBFS = (-48, -12)
@@ -124,22 +136,27 @@ class Composer:
         return Source("room_tone", samples)
 
     def source(self, kind: str, level_dbfs: float, *, far: bool | None = None) -> Source:
+        sound = self.bank.draw(self.rng, kind)
+        return Source(str(kind), self.placed(kind, self._dry(sound), level_dbfs, far=far), sound.levels)
+
+    def placed(self, kind: str, dry: Samples, level_dbfs: float, *, far: bool | None = None) -> Samples:
+        """LENGTH samples of a dry sound, as the last five seconds reach the recorder."""
         rng = self.rng
         if far is None:
             far = kind == "tv" or (kind not in ("rustle", "breathing") and rng.random() < 0.3)
-        spectrum = fft.rfft(self._dry(kind))
+        spectrum = fft.rfft(dry)
         if rng.random() < 0.85:
             spectrum *= self._colourings[rng.integers(len(self._colourings))]
         if far or rng.random() < 0.55:
             spectrum *= (self._far if far else self._near)[rng.integers(PATHS)]
-        return Source(str(kind), at_level(fft.irfft(spectrum)[count(ROOM_S) :], level_dbfs))
+        return at_level(fft.irfft(spectrum)[count(ROOM_S) :], level_dbfs)
 
     def _widest_speed(self, kind: str) -> float:
         """A large change of speed would turn an adult into a child, or the reverse."""
         return 1.07 if kind in VOICES else 1.25
 
-    def _dry(self, kind: str) -> Samples:
-        rng, samples = self.rng, self.bank.draw(self.rng, kind).samples
+    def _dry(self, sound: Sound) -> Samples:
+        rng, kind, samples = self.rng, sound.kind, sound.samples
         widest = self._widest_speed(kind)
         speed = log_uniform(rng, 1 / widest, widest) if rng.random() < 0.7 else 1
         if KINDS[kind].steady or (kind in CONTINUOUS and rng.random() < 0.92):

@@ -114,7 +114,7 @@ def _responses(corpus: Path, *, loudspeakers: bool, held_out: bool) -> list[Samp
 
 
 def _vocalisations(joined: Samples) -> Samples:
-    """BabbleCor joins unrelated snippets with silence. Keeps those with a child's pitch, in runs with pauses."""
+    """BabbleCor joins unrelated snippets with silence. Keeps those with a child's pitch, in runs."""
     power = np.square(joined[: len(joined) // HOP * HOP]).reshape(-1, HOP).mean(axis=1)
     sounding, _ = label(power > np.median(power) * gain(-28) ** 2)
     snippets = [joined[run.start * HOP : run.stop * HOP] for (run,) in find_objects(sounding)]

@@ -10,9 +10,9 @@ from core.audio.chunk import Samples
 from core.simulation import synth_household, synth_music, synth_voices
 from core.simulation.acoustics import room_response, with_overtones
 from core.simulation.rubric import KINDS
-from core.simulation.signals import add_at, at_level, count
+from core.simulation.signals import add_at, at_level, count, equalised, faded
 from core.simulation.sounds import Sound, SoundBank, excerpt, looped
-from core.simulation.television import programme
+from core.simulation.television import broadcasts, programme
 from core.simulation.voices import MANNERS, WOMAN_FROM_HZ, median_pitch_hz, revoiced
 
 SYNTHESISERS: dict[str, Callable[[Generator], Samples]] = {
@@ -25,10 +25,23 @@ SYNTHESISERS: dict[str, Callable[[Generator], Samples]] = {
         *(synth_household.running_water, synth_household.rustle, synth_household.soft_taps),
         *(synth_household.knock, synth_household.dishes, synth_household.rattle, synth_household.crash),
         *(synth_household.doorbell, synth_household.alarm),
+        *(synth_household.fire_alarm, synth_household.traffic, synth_music.drums, synth_music.brass),
     )
 }
-BLENDED = ("hum", "washer", "vacuum", "blender", "running_water", "dishes", "crowd", "children_playing")
+BLENDED: tuple[str, ...] = (
+    "hum",
+    "washer",
+    "vacuum",
+    "blender",
+    "running_water",
+    "dishes",
+    "crowd",
+    "children_playing",
+)
+BLENDED += ("traffic",)
 PLENTIFUL = ("room_tone", "sleep_machine")  # cheap, and the only examples there are
+
+NOT_REVOICED = ("screams", "berklee", "ased", "manybabies")  # their pitch does not tell who speaks
 
 # (recorded kind, speaker) -> (manner, the kind it makes, its weight among that kind's origins)
 REVOICINGS = {
@@ -50,16 +63,23 @@ REVOICINGS = {
 }
 
 
-def complete_bank(rng: Generator, recorded: Sequence[Sound], examples: int) -> SoundBank:
+def complete_bank(
+    rng: Generator, clips: Sequence[Sound], examples: int, loudspeakers: Sequence[Samples] = ()
+) -> SoundBank:
     """The recorded sounds, and what is made from them or from nothing: about `examples` of each sort."""
+    direct = [sound for sound in clips if sound.kind == "tv"]  # not yet heard through a loudspeaker
+    recorded = [sound for sound in clips if sound.kind != "tv"]
     sounds = [*recorded, *synthesised(rng, SYNTHESISERS, examples), *_revoiced(rng, recorded, examples)]
     sounds += [
         Sound.of(s.kind, f"{s.origin}, widened", s.group, with_overtones(rng, s.samples), weight=1.5)
         for s in recorded
         if s.origin.startswith("donateacry")
     ]
-    sounds += _blended(rng, SoundBank(recorded), 2 * examples)
-    return SoundBank([*sounds, *mixed(rng, SoundBank(sounds), 3 * examples)])
+    real = SoundBank(recorded)
+    sounds += [*_blended(rng, real, 2 * examples), *_fussing(rng, real, 3 * examples)]
+    bank = SoundBank(sounds)
+    shows = broadcasts(rng, bank, direct, loudspeakers, 10 * examples)
+    return SoundBank([*sounds, *mixed(rng, bank, 3 * examples), *shows])
 
 
 def synthesised(rng: Generator, kinds: Iterable[str], examples: int) -> Iterator[Sound]:
@@ -95,6 +115,19 @@ def _blended(rng: Generator, bank: SoundBank, examples: int) -> Iterator[Sound]:
             yield Sound.of(kind, "blended", kind, first + second * rng.uniform(0.4, 1), weight=2.5)
 
 
+def _fussing(rng: Generator, bank: SoundBank, examples: int) -> Iterator[Sound]:
+    """Brief, soft-edged whimpers cut from cries, with less strain and long pauses."""
+    for _ in range(examples if "cry" in bank.by_kind else 0):
+        cry, track, start = bank.draw(rng, "cry"), np.zeros(count(5), np.float32), 0
+        while start < len(track):
+            whimper = faded(excerpt(rng, cry.samples, count(rng.uniform(0.15, 0.45))), 0.07)
+            add_at(track, at_level(whimper, rng.uniform(-8, 0)), start)
+            start += len(whimper) + count(rng.uniform(0.3, 1.4))
+        yield Sound.of(
+            "fussing", "cut from cries", "fussing", equalised(track, (600, 4000), (0, -14)), weight=4
+        )
+
+
 def _crowd(rng: Generator, bank: SoundBank, kinds: Sequence[str], voices: int) -> Samples:
     track = np.zeros(count(8), np.float32)
     for kind in rng.choice([kind for kind in kinds if kind in bank.by_kind], 2 * voices):
@@ -110,6 +143,8 @@ def _crowd(rng: Generator, bank: SoundBank, kinds: Sequence[str], voices: int) -
 def _revoiced(rng: Generator, recorded: Sequence[Sound], examples: int) -> Iterator[Sound]:
     speakers: dict[tuple[str, str], list[Sound]] = {key: [] for key in REVOICINGS}
     for sound in recorded:
+        if sound.origin.startswith(NOT_REVOICED):
+            continue
         if sound.kind == "child_speech":
             speakers["child_speech", "child"].append(sound)
         elif sound.kind in ("speech", "raised_voice", "shouting"):

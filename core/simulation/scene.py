@@ -27,6 +27,7 @@ class Source:
 
     kind: str
     samples: Samples
+    levels: tuple[float, ...] | None = None  # as its sound's
 
     @cached_property
     def level_dbfs(self) -> float:

@@ -21,6 +21,9 @@ class Sound:
     group: str  # the speaker or recording
     stored: NDArray[np.float16]
     weight: float = 1  # of its origin, beside the kind's other origins
+    levels: tuple[float, ...] | None = (
+        None  # the chance of each level, where the kind alone does not settle it
+    )
 
     @classmethod
     def of(cls, kind: str, origin: str, group: str, samples: Samples, weight: float = 1) -> "Sound":
@@ -43,7 +46,7 @@ class SoundBank:
         for sound in sounds:
             self.by_kind[sound.kind].append(sound)
         self.by_kind = dict(self.by_kind)
-        self._cumulative = {kind: _chances(sounds).cumsum() for kind, sounds in self.by_kind.items()}
+        self._cumulative = {kind: chances(sounds).cumsum() for kind, sounds in self.by_kind.items()}
 
     def draw(self, rng: Generator, kind: str) -> Sound:
         cumulative = self._cumulative[kind]
@@ -74,7 +77,7 @@ def excerpt(rng: Generator, samples: Samples, length: int) -> Samples:
     return faded(samples, 0.01)
 
 
-def _chances(sounds: list[Sound]) -> NDArray[np.float64]:
+def chances(sounds: list[Sound]) -> NDArray[np.float64]:
     """An origin counts as the square root of its number of groups; its groups count alike."""
     clips = Counter((sound.origin, sound.group) for sound in sounds)
     groups = Counter(origin for origin, _ in clips)

@@ -167,6 +167,28 @@ def alarm(rng: Generator) -> Samples:
     return np.tile(np.pad(burst, (0, count(rng.uniform(0, 0.8)))), 4)[:LENGTH]
 
 
+def fire_alarm(rng: Generator) -> Samples:
+    """A smoke alarm's piercing threes, or a building's harsh horn."""
+    if rng.random() < 0.6:
+        tone = _motor(rng, rng.uniform(2800, 3500), 0.001, 2, slope=3)
+    else:
+        tone = _motor(rng, log_uniform(rng, 100, 520), 0.001, 40, slope=0)
+        tone = equalised(tone, (400, rng.uniform(1800, 3200), 8000), (-25, 0, -12))
+    beats = times_s(SECONDS) / rng.choice([1, 1, rng.uniform(0.25, 0.7)]) + rng.uniform(0, 4)
+    return tone * ((beats % 1 < rng.uniform(0.5, 0.8)) & (beats % 4 < rng.choice([3, 4])))
+
+
+def traffic(rng: Generator) -> Samples:
+    """Cars that pass, each tyres and an engine, over a road's rumble."""
+    road = noise(rng, SECONDS, (40, 100, 1000, 8000), (-6, 0, -rng.uniform(8, 18), -45))
+    for _ in range(rng.integers(1, 4)):
+        tyres = noise(rng, SECONDS, (60, 400, rng.uniform(800, 1200), 8000), (0, -4, 0, -rng.uniform(20, 35)))
+        engine = at_level(_motor(rng, rng.uniform(25, 80), 0.08, 25), rng.uniform(-14, 0))
+        distance = np.hypot(1, (times_s(SECONDS) - rng.uniform(0, SECONDS)) / rng.uniform(0.6, 2))
+        road += (tyres + engine) * rng.uniform(1, 4) / distance
+    return road
+
+
 def _sloped_noise(rng: Generator, db_per_octave: float, ripple_db: float) -> Samples:
     octaves = np.log2(np.maximum(OCTAVES_HZ, rng.choice([20, 20, 63, 125])))
     points_db = db_per_octave * octaves + rng.normal(0, ripple_db, len(octaves))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from core.audio.chunk import Samples
-from core.simulation.signals import RATE_HZ, add_at, at_level, count, faded, noise, ringing, times_s
+from core.simulation.signals import RATE_HZ, add_at, at_level, count, faded, noise, ringing, times_s, wander
 
 SECONDS = 12
 MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
@@ -28,6 +28,28 @@ def pop_music(rng: Generator) -> Samples:
 
 def intense_music(rng: Generator) -> Samples:
     return _band(rng, rng.uniform(0.3, 0.43), drums_db=rng.uniform(3, 12), drive=rng.uniform(1, 5))
+
+
+def drums(rng: Generator) -> Samples:
+    return _drums(rng, rng.uniform(0.25, 0.65))
+
+
+def brass(rng: Generator) -> Samples:
+    """A trumpet: tongued notes that scoop up to pitch, and whose upper harmonics swell with the breath."""
+    track, key_hz, start = np.zeros(count(SECONDS), np.float32), rng.uniform(200, 400), 0
+    bell_hz, note_s = rng.uniform(1000, 1700), rng.uniform(0.2, 1.2)
+    while start < len(track):
+        time_s = times_s(note_s * rng.choice([0.5, 1, 1, 2]))
+        pitch_hz = key_hz * 2 ** (rng.choice([*MAJOR_SCALE, 12, 16]) / 12)
+        bend = 1 - 0.04 * np.exp(-time_s / 0.025) + 0.002 * wander(rng, len(time_s), 9)
+        breath = (1 - np.exp(-time_s / 0.02)) * np.exp(0.1 * wander(rng, len(time_s), 3))
+        numbers = np.arange(1, int(RATE_HZ / 2.05 / pitch_hz) + 1)[:, None]
+        heights = numbers / (1 + (numbers * pitch_hz / bell_hz) ** rng.uniform(2.5, 3.5))
+        phase = 2 * np.pi * pitch_hz * np.cumsum(bend) / RATE_HZ
+        note = (heights * breath ** np.sqrt(numbers) * np.sin(numbers * phase)).sum(axis=0)
+        add_at(track, faded(at_level(note), 0.015), start)
+        start += len(note) + count(rng.exponential(0.06))
+    return track
 
 
 def _band(rng: Generator, beat_s: float, drums_db: float, drive: float) -> Samples:

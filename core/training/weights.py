@@ -21,10 +21,11 @@ from core.vocabulary import SEGMENT_S, TAG_WINDOW_S
 def load_classifier(model: Model) -> Classifier:
     """The torch network of a model whose runtime is "builtin", in evaluation mode."""
     files = weight_files(model)
-    trunk, head = Trunk(), TagHead() if model.card.task == "tags" else SegmentHead()
-    for module, name in ((trunk, files.trunk), (head, files.head)):
-        stored = onnx.load(model.folder / name).graph.initializer
-        module.load_state_dict({t.name: torch.tensor(onnx.numpy_helper.to_array(t)) for t in stored})
+    stored = _parameters(model.folder / files.trunk)
+    trunk = Trunk(mixers=len({name.split(".")[1] for name in stored if name.startswith("mixers.")}))
+    trunk.load_state_dict(stored)
+    head = TagHead() if model.card.task == "tags" else SegmentHead()
+    head.load_state_dict(_parameters(model.folder / files.head))
     weight, bias = Linear.read(model.folder / files.linear)
     linear = nn.Linear(weight.shape[1], weight.shape[0])
     linear.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
@@ -56,3 +57,8 @@ def export_graph(module: nn.Module, input_name: str, shape: tuple[int, ...], pat
             opset_version=18,
             dynamo=False,
         )
+
+
+def _parameters(path: Path) -> dict[str, torch.Tensor]:
+    stored = onnx.load(path).graph.initializer
+    return {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in stored}

@@ -1,4 +1,4 @@
-"""Rebuilds the built-in models: `python -m core.training.builtin --corpus DIR`."""
+"""Rebuilds the built-in models: `python -m core.training.builtin --corpus DIR --corpus DIR`."""
 
 import logging
 from pathlib import Path
@@ -9,21 +9,24 @@ import typer
 
 from core.errors import HubbubError
 from core.models.registry import BUILTIN_FOLDER
-from core.training.builtin.recipe import Rebuild
+from core.training.builtin.cards import GENERATION
+from core.training.builtin.recipe import STEPS, Rebuild
 
 
 def main(
-    corpus: Annotated[Path, typer.Option(help="The folder with clips.csv.")],
-    out: Annotated[Path, typer.Option(help="Where the weights and cards go.")] = BUILTIN_FOLDER,
+    corpus: Annotated[list[Path], typer.Option(help="A folder with clips.csv. Give it once for each.")],
+    out: Annotated[Path, typer.Option(help="Where the weights and cards go.")] = BUILTIN_FOLDER
+    / f"generation-{GENERATION}",
     work: Annotated[Path, typer.Option(help="Finished stages found here are reused.")] = Path("build/models"),
     seed: int = 0,
+    steps: Annotated[int, typer.Option(min=1, help="How long the student trains.")] = STEPS,
     baselines: Annotated[bool, typer.Option(help="Compare with Khante's classifiers instead.")] = False,
 ) -> None:
     """Train, calibrate and measure the built-in models."""
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("core").setLevel(logging.INFO)
     torch.set_num_threads(1)  # sums on more threads round differently, which would undo the seed
-    recipe = Rebuild(corpus, work / f"seed-{seed}", seed)
+    recipe = Rebuild(corpus, work / f"seed-{seed}", seed, steps)
     try:
         if baselines:
             for model, task, f1 in recipe.comparison():

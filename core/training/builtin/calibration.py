@@ -11,12 +11,16 @@ from sklearn.metrics import precision_recall_curve
 
 from core.simulation.rubric import EVENTS
 from core.training.builtin.examples import UNKNOWN, Example
-from core.training.builtin.fit import JointNetwork
+from core.training.builtin.measuring.trials import balanced_f1, calm_called_high
+from core.training.builtin.student import JointNetwork
 from core.training.networks.compact import Classifier
 from core.vocabulary import LEVELS, TAG_WINDOW_S, TAGS
 
 ORDINARY_DAY = np.array([0.2, 0.4, 0.3, 0.1])  # the assumed share of each level
 FEWEST_POSITIVES = 5
+IS_HIGH = np.array(LEVELS) == LEVELS[-1]
+LIFTS = np.linspace(0, 2, 21)  # added to High's logit
+MOST_CALM_CALLED_HIGH = 0.03
 
 Array = NDArray[np.float64]
 
@@ -36,7 +40,8 @@ def calibrate(network: JointNetwork, scenes: Example) -> Thresholds:
     scale, *shifts = minimize(
         lambda x: -day @ log_softmax(x[0] * chaos + x[1:], axis=1)[right], np.array([1.0, 0, 0, 0, 0])
     ).x
-    _fold(classifiers["chaos"], scale, np.array(shifts))
+    lift = _lift_of_high(scale * chaos + shifts, scenes.level)
+    _fold(classifiers["chaos"], scale, np.array(shifts) + lift * IS_HIGH)
 
     tags = _calibrate_presence(classifiers["tags"], scenes.patches[:, :TAG_WINDOW_S], scenes.tags[:, 0], day)
     events = _calibrate_presence(classifiers["events"], scenes.patches, scenes.events, day)
@@ -46,6 +51,15 @@ def calibrate(network: JointNetwork, scenes: Example) -> Thresholds:
 def day_weights(levels: NDArray[np.int64]) -> Array:
     """Weights under which scenes of these levels make an ordinary day."""
     return (ORDINARY_DAY / np.bincount(levels, minlength=len(LEVELS)).clip(1))[levels]
+
+
+def _lift_of_high(logits: Array, levels: NDArray[np.int64]) -> float:
+    """High is rare, so the likeliest level often misses it. Lifts it as far as that pays."""
+    predictions = [(logits + lift * IS_HIGH).argmax(axis=1) for lift in LIFTS]
+    f1 = np.array([balanced_f1(levels, predicted) for predicted in predictions])
+    allowed = np.array([calm_called_high(levels, each) <= MOST_CALM_CALLED_HIGH for each in predictions])
+    allowed[0] = True
+    return float(LIFTS[np.where(allowed, f1, 0).argmax()])
 
 
 def _calibrate_presence(

@@ -12,7 +12,7 @@ from core.simulation.composer import Composer
 from core.simulation.rubric import EVENTS, KINDS, UPROAR
 from core.simulation.scene import Scene, Source, Truth
 from core.simulation.signals import count
-from core.vocabulary import SEGMENT_S, TAG_WINDOW_S, TAGS
+from core.vocabulary import LEVELS, SEGMENT_S, TAG_WINDOW_S, TAGS
 
 TAG_ONSETS_S = (0, SEGMENT_S - TAG_WINDOW_S)  # the two tag windows within a scene
 UNKNOWN = -1  # left out of the loss
@@ -24,19 +24,23 @@ class Example(NamedTuple):
     """One scene, or with a leading axis, a batch."""
 
     patches: NDArray[np.float16]  # [seconds, frames, bands]
-    level: NDArray[np.int64]
+    levels: NDArray[np.float32]  # the chance of each level; all 0 where that is unknown
     events: NDArray[np.float32]  # [events]
     events_by_second: NDArray[np.float32]  # [seconds, events]
-    top_tag: NDArray[np.int64]  # [tag windows]
+    top_tags: NDArray[np.float32]  # [tag windows, tags], likewise
     tags: NDArray[np.float32]  # [tag windows, tags]
 
+    @property
+    def level(self) -> NDArray[np.int64]:
+        return self.levels.argmax(axis=-1)
 
-def recorded_scene(composer: Composer) -> tuple[Scene, Samples]:
-    """A random scene and its audio. A few end early in digital silence, as a file's last window does."""
-    rng, scene = composer.rng, composer.scene()
+
+def recorded_scene(composer: Composer, scene: Scene | None = None) -> tuple[Scene, Samples]:
+    """A scene, random unless given, and its audio. A few end early in digital silence, as a file's last window does."""
+    rng, scene = composer.rng, scene or composer.scene()
     if rng.random() < 0.04:
         running = np.arange(count(SEGMENT_S)) < count(rng.uniform(-0.3, SEGMENT_S))
-        scene = Scene(tuple(Source(s.kind, s.samples * running) for s in scene.sources))
+        scene = Scene(tuple(Source(s.kind, s.samples * running, s.levels) for s in scene.sources))
     return scene, recorded(rng, scene.mix())
 
 
@@ -45,16 +49,28 @@ def example(scene: Scene, samples: Samples) -> Example:
     windows = [scene.truth(onset_s, onset_s + TAG_WINDOW_S) for onset_s in TAG_ONSETS_S]
     return Example(
         log_mel_patches(samples).astype(np.float16),
-        np.array(whole.level),
+        _level_targets(scene, whole),
         _event_targets(whole),
         np.stack([_event_targets(scene.truth(second, second + 1)) for second in range(SEGMENT_S)]),
-        np.array([TAGS.index(window.tag) if window.tag else UNKNOWN for window in windows]),
+        np.array([[tag == window.tag for tag in TAGS] for window in windows], np.float32),
         np.stack([_tag_targets(window) for window in windows]),
     )
 
 
 def stacked(examples: list[Example]) -> Example:
     return Example(*map(np.stack, zip(*examples, strict=True)))
+
+
+def _level_targets(scene: Scene, truth: Truth) -> NDArray[np.float32]:
+    """The chance of each level being the highest among the sounds heard."""
+    certain, heard = (
+        np.eye(len(LEVELS), dtype=np.float32),
+        [s for s in scene.sources if s.kind in truth.kinds],
+    )
+    if not heard or truth.level > max(KINDS[source.kind].level for source in heard):
+        return certain[truth.level]
+    chances = [source.levels or certain[KINDS[source.kind].level] for source in heard]
+    return np.diff(np.cumsum(chances, axis=1).prod(axis=0), prepend=0).astype(np.float32)
 
 
 def _event_targets(truth: Truth) -> NDArray[np.float32]:

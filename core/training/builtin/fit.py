@@ -1,147 +1,99 @@
-"""Trains the three built-in models together, on a stream of fresh scenes."""
+"""The training loop, which can be stopped and resumed."""
 
-from collections.abc import Callable, Iterable
+import logging
+import time
+from collections.abc import Callable, Sequence
 from copy import deepcopy
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import Tensor
 
-from core.audio.log_mel import BANDS, FLOOR_DB
-from core.simulation.rubric import EVENTS
+from core.files import replacing
 from core.training.builtin.batches import Batch
-from core.training.builtin.examples import TAG_ONSETS_S, UNKNOWN
-from core.training.builtin.teacher import LESSON_WIDTH
-from core.training.networks.compact import (
-    EMBEDDING,
-    TOKENS_PER_S,
-    WIDTH,
-    Classifier,
-    SegmentHead,
-    TagHead,
-    Trunk,
-)
-from core.training.networks.torch_setup import mixed_precision
-from core.vocabulary import LEVELS, SEGMENT_S, TAG_WINDOW_S, TAGS, Task
+from core.training.builtin.student import JointNetwork
+from core.training.networks.torch_setup import device
 
-LEARNING_RATE = 2e-3
+LEARNING_RATE = 1.5e-3
 WEIGHT_DECAY = 0.1
-WARM_UP_STEPS = 60
-LESSON_WEIGHT = 3
+WARM_UP_STEPS = 100
+MOMENTUM = 0.95
+SAVE_EVERY = 250
 
-
-class JointNetwork(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.trunk, self.segment_head, self.tag_head = Trunk(), SegmentHead(), TagHead()
-        self.chaos = nn.Linear(EMBEDDING, len(LEVELS))
-        self.tags = nn.Linear(EMBEDDING, len(TAGS))
-        self.events = nn.Linear(EMBEDDING, len(EVENTS))
-        # These two only teach the trunk, and are not shipped.
-        self.events_by_second = nn.Linear(WIDTH, len(EVENTS))
-        self.pupil = nn.Sequential(
-            nn.Conv1d(WIDTH, 2 * WIDTH, 3, padding=1), nn.ReLU(), nn.Conv1d(2 * WIDTH, LESSON_WIDTH, 1)
-        )
-        for layer in (self.events, self.events_by_second):
-            nn.init.constant_(layer.bias, -4)
-
-    def classifiers(self) -> dict[Task, Classifier]:
-        return {
-            "chaos": Classifier(self.trunk, self.segment_head, self.chaos),
-            "tags": Classifier(self.trunk, self.tag_head, self.tags),
-            "events": Classifier(self.trunk, self.segment_head, self.events),
-        }
-
-    def loss(self, batch: Batch) -> Tensor:
-        patches, level, events, events_by_second, top_tag, tags = map(torch.from_numpy, batch.scenes)
-        patches = _augmented(patches.float())
-        with mixed_precision():
-            tokens = self.trunk(patches.flatten(0, 1)).reshape(len(patches), SEGMENT_S, TOKENS_PER_S, WIDTH)
-            lesson_loss = self._lesson_loss(tokens.flatten(1, 2), batch.lessons)
-            tokens = functional.dropout(tokens, 0.1)
-            segment = self.segment_head(tokens.flatten(1, 2))
-            which = int(torch.randint(len(TAG_ONSETS_S), ()))
-            window = self.tag_head(tokens.narrow(1, TAG_ONSETS_S[which], TAG_WINDOW_S).flatten(1, 2))
-        segment = functional.dropout(segment.float(), 0.1)
-        tag_logits = self.tags(functional.dropout(window.float(), 0.1))
-        return (
-            functional.cross_entropy(self.chaos(segment), level, label_smoothing=0.03)
-            + 0.6 * functional.cross_entropy(tag_logits, top_tag[:, which], ignore_index=UNKNOWN)
-            + 0.5 * _presence_loss(tag_logits, tags[:, which])
-            + 0.3 * _presence_loss(self.events(segment), events)
-            + 0.3 * _presence_loss(self.events_by_second(tokens.float()).amax(dim=2), events_by_second)
-            + LESSON_WEIGHT * lesson_loss
-        )
-
-    def _lesson_loss(self, tokens: Tensor, lessons: NDArray[np.float16] | None) -> Tensor | float:
-        if lessons is None:
-            return 0.0
-        answers = self.pupil(tokens[: len(lessons)].transpose(1, 2)).transpose(1, 2)
-        return functional.smooth_l1_loss(answers.float(), torch.from_numpy(lessons).float())
+log = logging.getLogger(__name__)
 
 
 def fit(
-    network: JointNetwork,
-    batches: Iterable[Batch],
-    steps: int,
-    report: Callable[[int, float, JointNetwork], None] = lambda step, loss, average: None,
+    network: JointNetwork, batch_at: Callable[[int], Batch], steps: int, checkpoint: Path | None = None
 ) -> JointNetwork:
     """Returns the running average of the weights, which holds up better on new sounds than the last step."""
-    network.trunk.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(device()).trunk.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     average = deepcopy(network).eval()
     hidden = [
         parameter
-        for part in (network.trunk, network.segment_head, network.tag_head)
+        for part in (network.trunk, network.segment_head, network.tag_head, network.pupil)
         for name, parameter in part.named_parameters()
-        if parameter.ndim > 1 and name != "positions"
+        if parameter.ndim > 1 and name != "positions" and parameter.requires_grad
     ]
-    # Muon learns much faster per step than Adam, but takes only matrices: it gets views of the kernels.
-    matrices = [_as_matrix(parameter.detach()) for parameter in hidden]
-    others = [
-        parameter for parameter in network.parameters() if all(parameter is not each for each in hidden)
-    ]
-    optimisers = (
-        torch.optim.Muon(matrices, LEARNING_RATE, WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, LEARNING_RATE, weight_decay=0.01, fused=True),
-    )
+    others = [one for one in network.parameters() if all(one is not each for each in hidden)]
+    muon, adam = Muon(hidden), torch.optim.AdamW(others, weight_decay=0.01, fused=True)
+    parts: list[Any] = [network, average, muon, adam]
+    done, losses = 0, []
+    if checkpoint and checkpoint.is_file():
+        done, states, random_state = torch.load(checkpoint)
+        torch.set_rng_state(random_state)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    pairs = list(zip(average.state_dict().values(), network.state_dict().values(), strict=True))
     network.train()
-    for step, batch in zip(range(steps), batches, strict=False):
+    for step in range(done + 1, steps + 1):
         network.zero_grad()
-        loss = network.loss(batch)
+        loss = network.loss(batch_at(step))
         loss.backward()
-        for matrix, parameter in zip(matrices, hidden, strict=True):
-            assert parameter.grad is not None
-            matrix.grad = _as_matrix(parameter.grad)
-        for optimiser in optimisers:
-            share = min((step + 1) / WARM_UP_STEPS, 1, 0.03 + 1.5 * (1 - step / steps))
+        losses.append(loss.item())
+        share = min(step / WARM_UP_STEPS, 1, 0.05 + 1.3 * (1 - step / steps))
+        for optimiser in muon, adam:
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
             optimiser.step()
-        for mean, current in zip(average.state_dict().values(), network.state_dict().values(), strict=True):
+        for mean, current in pairs:
             if mean.is_floating_point():
-                mean.lerp_(current, min(1, 15 / (step + 1)))
-        report(step + 1, loss.item(), average)
-    return average
+                mean.lerp_(current, min(1, 10 / step))
+        if checkpoint and (step % SAVE_EVERY == 0 or step == steps):
+            recent = np.mean(losses[-SAVE_EVERY:])
+            log.info(f"step {step}/{steps}: loss {recent:.3f}, {time.process_time():.0f} CPU-s")
+            with replacing(checkpoint) as file:
+                torch.save((step, [part.state_dict() for part in parts], torch.get_rng_state()), file)
+    return average.cpu()
 
 
-def _as_matrix(weight: Tensor) -> Tensor:
-    return (weight.permute(0, 2, 3, 1) if weight.ndim == 4 else weight).flatten(1)
+class Muon(torch.optim.Optimizer):
+    """Learns much faster per step than Adam. torch's own needs bfloat16, which is slow on most CPUs."""
+
+    def __init__(self, weights: Sequence[Tensor]) -> None:
+        super().__init__(weights, {"lr": LEARNING_RATE})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for weight in (each for each in group["params"] if each.grad is not None):
+            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+            momentum.lerp_(weight.grad, 1 - MOMENTUM)
+            update = _orthogonalised(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
+            as_large_as_adams = 0.2 * max(update.shape) ** 0.5
+            weight.mul_(1 - group["lr"] * WEIGHT_DECAY)
+            weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * as_large_as_adams)
 
 
-def _presence_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    losses = functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0), reduction="none")
-    return (losses * (targets != UNKNOWN)).sum(dim=-1).mean()
-
-
-def _augmented(patches: Tensor) -> Tensor:
-    """Another microphone each time: a smooth change of colour and gain, and at times a notch."""
-    size = len(patches)
-    colour_db = functional.interpolate(
-        2.5 * torch.randn(size, 1, 7), BANDS, mode="linear", align_corners=True
-    )
-    colour_db = colour_db[:, 0] - colour_db.mean(dim=2) + 1.5 * torch.randn(size, 1)
-    distance = (torch.arange(BANDS) - BANDS * torch.rand(size, 1)) / (1 + 3 * torch.rand(size, 1))
-    colour_db -= 20 * torch.exp(-(distance**2)) * (torch.rand(size, 1) < 0.3)
-    silent = patches <= FLOOR_DB + 0.1
-    return torch.where(silent, patches, (patches + colour_db[:, None, None]).clamp(min=FLOOR_DB))
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    """Newton-Schulz steps with Jordan's coefficients, taken on the small Gram matrix."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-12)
+    gram, identity = matrix @ matrix.T, torch.eye(len(matrix), device=matrix.device)
+    product = identity
+    for _ in range(4):
+        factor = 3.4445 * identity + torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        product, gram = factor @ product, factor @ gram @ factor
+    return product @ matrix

@@ -26,10 +26,19 @@ class _Residual(nn.Sequential):
         return features + super().forward(features)
 
 
+def _mixer() -> _Residual:
+    """Capacity is cheapest here, where a second is only four tokens."""
+    back = nn.Linear(3 * WIDTH, WIDTH)
+    for parameter in back.parameters():
+        nn.init.zeros_(parameter)
+    return _Residual(nn.Linear(WIDTH, 3 * WIDTH), nn.ReLU(), back)
+
+
 class Trunk(nn.Module):
     """[seconds, frames, bands] in dBFS -> [seconds, TOKENS_PER_S, WIDTH]."""
 
-    def __init__(self) -> None:
+    def __init__(self, mixers: int = 0) -> None:
+        """The first generation has no `mixers`. New ones start by changing nothing."""
         super().__init__()
         self.convolutions = nn.Sequential(
             _convolution(2, 16, stride=2, size=5),
@@ -42,12 +51,13 @@ class Trunk(nn.Module):
         )
         self.across_bands = nn.Linear(128 * BANDS // 16, WIDTH)
         self.norm = nn.LayerNorm(WIDTH)
+        self.mixers = nn.Sequential(*(_mixer() for _ in range(mixers)))
 
     def forward(self, patches: Tensor) -> Tensor:
         # The second view is free of gain, microphone colour and steady noise, so faint sounds stand out.
         views = [(patches + 60) / 25, (patches - patches.mean(dim=1, keepdim=True)) / 8]
         features = self.convolutions(torch.stack(views, dim=1))
-        return self.norm(self.across_bands(features.permute(0, 2, 3, 1).flatten(2)))
+        return self.mixers(self.norm(self.across_bands(features.permute(0, 2, 3, 1).flatten(2))))
 
 
 class SegmentHead(nn.Module):

@@ -1,13 +1,16 @@
 """The measured figures on the built-in cards, each with its method."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sklearn.metrics import precision_recall_fscore_support
+import polars as pl
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from core.models.card import Figure, Model, ModelSet
 from core.simulation.composer import Composer
-from core.training.builtin.calibration import day_weights
+from core.simulation.rubric import KINDS
+from core.simulation.sounds import Sound
+from core.training.builtin.calibration import ORDINARY_DAY, day_weights
 from core.training.builtin.measuring.checks import (
     CASES,
     detector_on_a_day,
@@ -15,19 +18,33 @@ from core.training.builtin.measuring.checks import (
     share_right,
     shares_unchanged,
 )
-from core.training.builtin.measuring.trials import Trial, scores_of
-from core.vocabulary import Task
+from core.training.builtin.measuring.television import LivingRoom, tagged
+from core.training.builtin.measuring.trials import (
+    NO_TAG,
+    Trial,
+    as_recorded,
+    balanced_f1,
+    calm_called_high,
+    scores_of,
+)
+from core.training.builtin.teachers import LEVEL_OF_KIND, TAG_OF_KIND, Floats
+from core.vocabulary import LEVEL_NAMES, LEVELS, TAGS, Task
 
 CASE_SCENES = 300
 STORED_SCENES = 600
 DAY_SEGMENTS = 8640  # 12 hours
+DAY_MINUTES, HIGH_SHARES = 720, (0.02, 0.08, 0.15)
+STRETCHES = 12
+VOICE_TRIALS = {
+    "A mother talking to her infant": ("manybabies/infant-directed speech", "adult_speech"),
+    "Adults, calm or lively": ("nemo/speech", "adult_speech"),
+    "Children reading": ("speechocean762/child speech", "child_voice"),
+    "Babble": ("babblecor/babble", "child_voice"),
+}
 
 SINGLE = "Single real sounds over a room floor, labelled by rule, classes balanced."
 NEW_GROUPS = f"{SINGLE} Speakers and recordings left out of training; there is no real TV."
-NEW_SOURCES = (
-    f"{SINGLE} Whole collections left out. Measured after the first stage of training, since the shipped "
-    "weights went on to hear those collections."
-)
+NEW_SOURCES = f"{SINGLE} Whole collections that were set aside before training."
 WHOLE_SCENES = (
     "Simulated homes with overlap, noise and TV, from groups left out of training; classes balanced."
 )
@@ -35,10 +52,72 @@ WHOLE_SCENES = (
 Measured = Iterator[tuple[Task, Figure]]
 
 
-def macro_f1(models: ModelSet, trial: Trial, name: str, method: str) -> Measured:
-    for model, predicted in zip((models.chaos, models.tags), labelled(models, trial.samples), strict=True):
-        task = model.card.task
-        yield task, _figure(f"Macro F1, {name}", trial.macro_f1(task, predicted), method, len(trial.samples))
+def on_trial(models: ModelSet, trial: Trial, name: str, method: str) -> Measured:
+    levels, tags = labelled(models, trial.samples)
+    true, scenes = trial.labels("chaos"), len(trial.samples)
+    yield "chaos", _figure(f"Macro F1, {name}", trial.macro_f1("chaos", levels), method, scenes)
+    yield "chaos", _figure(f"High found, {name}", np.mean(levels[true == 3] == 3), method, scenes)
+    yield (
+        "chaos",
+        _figure(f"None and Low called High, {name}", calm_called_high(true, levels), method, scenes),
+    )
+    yield "tags", _figure(f"Macro F1, {name}", trial.macro_f1("tags", tags), method, scenes)
+
+
+def minutes(chaos: Model, scenes: Trial) -> Measured:
+    levels, predicted = scenes.labels("chaos"), scores_of(chaos, scenes.samples).argmax(axis=1)
+    confusion = confusion_matrix(levels, predicted, labels=LEVELS, normalize="true")
+    for high_share in HIGH_SHARES:
+        day = DAY_MINUTES * np.append(
+            (1 - high_share) * ORDINARY_DAY[:3] / ORDINARY_DAY[:3].sum(), high_share
+        )
+        for name, true, error in zip(LEVEL_NAMES, day, day @ confusion - day, strict=True):
+            method = (
+                f"Scored less true minutes, of {true:.0f} in 12 hours. Held-out scenes, weighted to that day."
+            )
+            yield (
+                "chaos",
+                _figure(f"Minutes of {name}, at {high_share:.0%} High", round(error), method, len(levels)),
+            )
+
+
+def voices(models: ModelSet, sounds: Sequence[Sound]) -> Measured:
+    for name, (origin, tag) in VOICE_TRIALS.items():
+        if chosen := [sound for sound in sounds if sound.origin == origin]:
+            right = labelled(models, as_recorded(chosen))[1] == TAGS.index(tag)
+            method = f"Share of held-out clips of {origin}, as recorded."
+            yield "tags", _figure(f"{name}: {tag}", np.mean(right), method, len(chosen))
+
+
+def television(tags: Model, room: LivingRoom, name: str) -> Measured:
+    method = f"Share of 4 s windows in simulated living rooms, with real broadcasts and voices from {name}."
+
+    def share(what: str, windows: pl.Series) -> tuple[Task, Figure]:
+        return "tags", _figure(f"{what}, {name}", windows.to_numpy().mean(), method, len(windows))
+
+    for speaker, full_range in ("small", False), ("full-range", True):
+        alone = tagged(tags, [room.tv(full_range=full_range) for _ in range(STRETCHES)])
+        yield share(f"TV with a {speaker} loudspeaker tagged TV", alone["tagged_tv"])
+        yield share(f"TV with a {speaker} loudspeaker counted as a voice", alone["voice"])
+    yield share("Live talk counted as TV", tagged(tags, [room.talk() for _ in range(2 * STRETCHES)])["tv"])
+    stretches, speaks = zip(*(room.talk_over_tv() for _ in range(STRETCHES)), strict=True)
+    yield share(
+        "An adult over TV heard", tagged(tags, stretches)["adult_speech"].filter(np.concatenate(speaks))
+    )
+
+
+def beside_teachers(models: ModelSet, sounds: Sequence[Sound], opinions: Floats) -> Measured:
+    """`opinions` are the teachers', of the same `sounds` as recorded."""
+    kinds = [KINDS[sound.kind] for sound in sounds]
+    truths = [kind.level for kind in kinds], [TAGS.index(kind.tag) if kind.tag else NO_TAG for kind in kinds]
+    taught = ((opinions @ classes).argmax(axis=1) for classes in (LEVEL_OF_KIND, TAG_OF_KIND))
+    method = "Clips of the collections set aside, as recorded, classes balanced. There is no None and no TV."
+    for model, true, own, theirs in zip(
+        models.models, truths, labelled(models, as_recorded(sounds)), taught, strict=False
+    ):
+        for who, predicted in ("Macro F1", own), ("The teachers' macro F1", theirs):
+            f1 = balanced_f1(np.array(true), predicted)
+            yield model.card.task, _figure(f"{who}, new sources as recorded", f1, method, len(sounds))
 
 
 def behaviour(models: ModelSet, composer: Composer, scenes: Trial) -> Measured:
@@ -93,5 +172,5 @@ def _cry(events: Model, scenes: Trial) -> Measured:
     yield "events", _figure("Cry recall", recall, method, len(crying))
 
 
-def _figure(name: str, value: float, method: str, scenes: int) -> Figure:
-    return Figure(name, round(float(value), 3), f"{method} {scenes:,} scenes.")
+def _figure(name: str, value: float | np.floating, method: str, scenes: int) -> Figure:
+    return Figure(name, round(float(value), 3), f"{method} n = {scenes:,}.")

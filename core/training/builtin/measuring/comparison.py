@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,13 +13,14 @@ from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
 from core.audio.forest_features import VOLUME_COLUMNS, acoustic_features
 from core.audio.khante_features import segment_log_mels
 from core.simulation.composer import Composer
-from core.training.builtin.batches import BATCH, Batch
+from core.training.builtin.batches import BATCH, draw_batch
 from core.training.builtin.calibration import Thresholds
 from core.training.builtin.cards import write_models
-from core.training.builtin.examples import UNKNOWN, Example, example, recorded_scene, stacked
-from core.training.builtin.fit import JointNetwork, fit
+from core.training.builtin.examples import example, recorded_scene, stacked
+from core.training.builtin.fit import fit
 from core.training.builtin.measuring.checks import labelled
 from core.training.builtin.measuring.trials import Trial
+from core.training.builtin.student import JointNetwork
 from core.training.networks.forests import fit_forest
 from core.training.networks.paper_cnn import fit_paper_cnn
 from core.vocabulary import WINDOW_S, Task
@@ -43,13 +43,13 @@ def compare(composer: Composer, trials: Mapping[str, Trial], seed: int) -> Itera
         features.append(_features(samples))
     scenes, train = stacked(examples), _by_name(features)
     tests = {name: _by_name([_features(each) for each in trial.samples]) for name, trial in trials.items()}
-    del examples, features
+    del features
 
     def row(model: str, task: Task, predicted: Mapping[str, NDArray[np.int64]]) -> Row:
         return model, task, {name: trial.macro_f1(task, predicted[name]) for name, trial in trials.items()}
 
-    for task, labels in zip(TASKS, (scenes.level, scenes.top_tag[:, 0]), strict=True):
-        known = labels != UNKNOWN
+    for task, chances in zip(TASKS, (scenes.levels, scenes.top_tags[:, 0]), strict=True):
+        labels, known = chances.argmax(axis=1), chances.any(axis=1)
         for model, columns in (("Volume forest", VOLUME_COLUMNS), ("53-feature forest", slice(None))):
             forest = fit_forest(train[task][known, columns], labels[known], seed=seed)
             yield row(
@@ -70,9 +70,7 @@ def compare(composer: Composer, trials: Mapping[str, Trial], seed: int) -> Itera
     )
 
     torch.manual_seed(seed)
-    draws = (composer.rng.integers(SCENES, size=size) for size in repeat(BATCH))
-    batches = (Batch(Example._make(column[rows] for column in scenes)) for rows in draws)
-    network = fit(JointNetwork(), batches, EPOCHS * SCENES // BATCH)
+    network = fit(JointNetwork(), lambda step: draw_batch(examples, (), seed, step), EPOCHS * SCENES // BATCH)
     with TemporaryDirectory() as folder:
         models = write_models(network, Thresholds({}, {}), {}, Path(folder))
         ours = {name: labelled(models, trial.samples) for name, trial in trials.items()}

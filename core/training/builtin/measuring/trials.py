@@ -16,8 +16,9 @@ from core.simulation.acoustics import recorded
 from core.simulation.composer import LAYOUTS, Composer
 from core.simulation.made import PLENTIFUL, synthesised
 from core.simulation.scene import Truth
+from core.simulation.signals import at_level, count
 from core.simulation.sounds import Sound, SoundBank
-from core.vocabulary import SEGMENT_S, TAG_WINDOW_S, TAGS, WINDOW_S, Task
+from core.vocabulary import LEVELS, SEGMENT_S, TAG_WINDOW_S, TAGS, WINDOW_S, Task
 
 NO_TAG = -1
 
@@ -35,11 +36,19 @@ class Trial(NamedTuple):
         return np.array([TAGS.index(truth.tag) if truth.tag else NO_TAG for truth in self.tag_windows])
 
     def macro_f1(self, task: Task, predicted: NDArray[np.int64]) -> float:
-        """Over the classes that occur, weighted as if each were equally common."""
-        labels = self.labels(task)
-        labels, predicted = labels[labels != NO_TAG], predicted[labels != NO_TAG]
-        weights = compute_sample_weight("balanced", labels)
-        return f1_score(labels, predicted, labels=np.unique(labels), average="macro", sample_weight=weights)
+        return balanced_f1(self.labels(task), predicted)
+
+
+def balanced_f1(labels: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
+    """Over the classes that occur, weighted as if each were equally common."""
+    labels, predicted = labels[labels != NO_TAG], predicted[labels != NO_TAG]
+    weights = compute_sample_weight("balanced", labels)
+    return f1_score(labels, predicted, labels=np.unique(labels), average="macro", sample_weight=weights)
+
+
+def calm_called_high(levels: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
+    """The share of None and Low that is taken for High."""
+    return float(np.mean(predicted[levels <= LEVELS[1]] == LEVELS[3]))
 
 
 def draw_trial(composer: Composer, scenes: int, layouts: dict[str, float] = LAYOUTS) -> Trial:
@@ -53,12 +62,18 @@ def draw_trial(composer: Composer, scenes: int, layouts: dict[str, float] = LAYO
 
 
 def real_sounds_composer(rng: Generator, sounds: Sequence[Sound], rooms: Sequence[Samples]) -> Composer:
-    """Recorded sounds only, but for the room's floor and the sleep machine."""
-    return Composer(SoundBank([*sounds, *synthesised(rng, PLENTIFUL, 6)]), rng, rooms)
+    """Recorded sounds only, but for the room's floor and the sleep machine. There is no TV."""
+    live = (sound for sound in sounds if sound.kind != "tv")
+    return Composer(SoundBank([*live, *synthesised(rng, PLENTIFUL, 6)]), rng, rooms)
 
 
 def single_sounds(rng: Generator, sounds: Sequence[Sound], rooms: Sequence[Samples], scenes: int) -> Trial:
     return draw_trial(real_sounds_composer(rng, sounds, rooms), scenes, {"empty": 0.1, "single": 0.9})
+
+
+def as_recorded(sounds: Sequence[Sound]) -> Samples:
+    """The first five seconds of each clip, with no simulated room."""
+    return np.stack([at_level(np.resize(sound.samples, count(SEGMENT_S)), -28) for sound in sounds])
 
 
 def scores_of(model: Model, scenes: Samples, rate_hz: int = MODEL_RATE_HZ) -> Scores:
