@@ -12,6 +12,7 @@ BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 # Oldest first. A generation never changes once it is released, since studies go on scoring with it.
 BUILTIN_GENERATIONS: dict[str, dict[Task, str]] = {
     "builtin-1": {"chaos": "builtin-chaos", "tags": "builtin-tags", "events": "builtin-events"},
+    "builtin-2": {"chaos": "builtin-2-chaos", "tags": "builtin-2-tags", "events": "builtin-2-events"},
 }
 NEWEST_BUILTIN = list(BUILTIN_GENERATIONS)[-1]
 BUILTIN_MODELS = frozenset(name for names in BUILTIN_GENERATIONS.values() for name in names.values())
@@ -20,11 +21,11 @@ MODEL_SETS: dict[str, dict[Task, str]] = {  # what a new study is offered
     "builtin": BUILTIN_GENERATIONS[NEWEST_BUILTIN],
     "published": {"chaos": "chaos-cnn", "tags": "ast", "events": "yamnet"},
 }
-NAMED_SETS = MODEL_SETS | BUILTIN_GENERATIONS
+NAMED_SETS = BUILTIN_GENERATIONS | MODEL_SETS
 
 
 def set_title(names: dict[str, str]) -> str:
-    """The set's name where it has one, otherwise its three models."""
+    """The set's name where it has one, with its generation if built in. Otherwise its three models."""
     return next((title for title, known in NAMED_SETS.items() if known == names), ", ".join(names.values()))
 
 

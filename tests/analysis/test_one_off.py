@@ -41,7 +41,7 @@ def test_the_command_writes_the_promised_files_and_goes_on_after_bad_ones(tmp_pa
     assert probabilities.argmax(axis=1).tolist() == segments["model_level"].to_list()
     assert [tags.columns[3 + top] for top in tags[:, 3:].to_numpy().argmax(axis=1)] == tags["tag"].to_list()
     summary = json.loads((tmp_path / "out" / "day" / "summary.json").read_text())
-    assert (summary["duration_s"], summary["model_set"]) == (12, "builtin")
+    assert (summary["duration_s"], summary["model_set"]) == (12, "builtin-2")
     assert sum(summary["minutes_by_chaos_level"].values()) == pytest.approx(0.2, abs=0.002)
 
 

@@ -43,14 +43,19 @@ def test_train_adopt_and_evaluate(study, tmp_path):
 
     third = add_session(study, tmp_path, "F3", seed=2)
     label_truly(study, [third])
-    click(run_page(study.library, "evaluation", chaos_models="builtin-chaos"), "Score the labelled sessions")
+    click(
+        run_page(study.library, "evaluation", chaos_models="builtin-2-chaos"), "Score the labelled sessions"
+    )
     work(study.library)
     for tab in "Classes and mistakes", "Error in minutes", "Coders and detector", "The papers", "Families":
-        app = run_page(study.library, "evaluation", chaos_models="builtin-chaos", tab=tab)
+        app = run_page(study.library, "evaluation", chaos_models="builtin-2-chaos", tab=tab)
         assert not app.exception, tab
     assert "was trained on the recordings of 32 labels" in text(app)
     rows = app.dataframe[0].value.query("family == 'All families'")
-    assert dict(zip(rows["model"], rows["n"], strict=True)) == {"main-chaos-quick-1": 16, "builtin-chaos": 48}
+    assert dict(zip(rows["model"], rows["n"], strict=True)) == {
+        "main-chaos-quick-1": 16,
+        "builtin-2-chaos": 48,
+    }
 
 
 def test_labels_of_unscored_sessions_wait_for_their_scores(study, tmp_path):

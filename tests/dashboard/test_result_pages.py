@@ -89,7 +89,7 @@ def test_every_page_copes(library, study, case):
     is_scored = any(map(study.results.is_scored, study.sessions.all()))
     for name in PAGES:
         app, reason = shown(library, name, hours="All"), EMPTY_BECAUSE.get(case, {}).get(name)
-        assert "Models: builtin. Not validated" in words(app)
+        assert "Models: builtin-2. Not validated" in words(app)
         assert bool(app.checkbox if name == "export" else components(app)) == (reason is None), name
         if reason:
             assert reason in (*app.info, *app.warning)[0].value, name

@@ -39,6 +39,8 @@ def assert_released_figures(study, out):
         rows = csv.DictReader((out / f"{name}.csv").read_text("utf-8-sig").splitlines())
         for row, released in zip(rows, csv.DictReader(lines), strict=True):
             expected = {column: value(text) for column, text in released.items()}
+            if expected.get("models") == "builtin":  # the same set, now named with its generation
+                expected["models"] = "builtin-1"
             assert {column: value(row[column]) for column in released} == pytest.approx(expected, abs=1e-5)
 
 
@@ -61,7 +63,7 @@ def test_it_opens_whole(folder):
     assert study.labels.table()["label"].to_list() == list("0123" * 6)
     assert [job.session for job in study.jobs.all(*UNFINISHED)] == [queued]
     assert len(study.audio.listen(joined, 8, 12)[0]) == 4 * 8000
-    forest = library.registry.model_set(chaos="our-forest")
+    forest = library.registry.model_set("builtin-1", chaos="our-forest")
     levels = [
         study.results.timeline(one, forest).segments["model_level"] for one in (morning, joined, undated)
     ]

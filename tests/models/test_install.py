@@ -101,7 +101,7 @@ def test_a_damaged_card_is_named_and_stops_no_other_model(registry, damage):
     write = copy_of(registry, corrects_steady_noise=False)
     card = install(registry, "ours", write).folder / "ours.card.json"
     damage(card)
-    assert registry.model_set().chaos.name == "builtin-chaos"
+    assert registry.model_set().chaos.name == "builtin-2-chaos"
     with pytest.raises(HubbubError, match=r"ours\.card\.json is damaged"):
         registry.get("ours", "chaos")
     with pytest.raises(HubbubError, match="A damaged model named 'ours'"):

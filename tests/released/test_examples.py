@@ -167,5 +167,5 @@ def test_published_models(library, test_data):
     write_ast_files(Path("ast-files"), test_data)
     shutil.copy(test_data / "published/yamnet.tflite", ".")
     run("published-models")
-    assert list(library.study().models.names.values()) == ["chaos-cnn", "builtin-tags", "builtin-events"]
+    assert list(library.study().models.names.values()) == ["chaos-cnn", "builtin-2-tags", "builtin-2-events"]
     assert '"ast-fast"' in Path("scores/day/summary.json").read_text()

@@ -7,7 +7,7 @@ from core.audio.chunk import Chunk
 from core.audio.log_mel import log_mel_patches
 from core.models.builtin.runner import probabilities, weight_files
 from core.models.card import Model
-from core.models.registry import Registry
+from core.models.registry import BUILTIN_GENERATIONS, Registry
 from core.models.runtime import load_runner
 from core.simulation.signals import at_level
 from core.simulation.synth_voices import cry
@@ -16,8 +16,9 @@ from core.vocabulary import WINDOW_S
 
 
 @pytest.mark.parametrize("task", ["chaos", "tags", "events"])
-def test_torch_and_the_runtime_agree_before_and_after_a_change(task, tmp_path):
-    model = Registry(tmp_path).get(f"builtin-{task}", task)
+@pytest.mark.parametrize("generation", BUILTIN_GENERATIONS)
+def test_torch_and_the_runtime_agree_before_and_after_a_change(task, generation, tmp_path):
+    model = Registry(tmp_path).get(BUILTIN_GENERATIONS[generation][task], task)
     samples = at_level(cry(np.random.default_rng(0)), -30)[: WINDOW_S[task] * 16_000]
     classifier = load_classifier(model)
 

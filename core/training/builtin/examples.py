@@ -36,7 +36,7 @@ class Example(NamedTuple):
 
 
 def recorded_scene(composer: Composer, scene: Scene | None = None) -> tuple[Scene, Samples]:
-    """A scene, random unless given, and its audio. A few end early in digital silence, as a file's last window does."""
+    """A scene, random unless given, and its audio. A few end in digital silence, as a file does."""
     rng, scene = composer.rng, scene or composer.scene()
     if rng.random() < 0.04:
         running = np.arange(count(SEGMENT_S)) < count(rng.uniform(-0.3, SEGMENT_S))

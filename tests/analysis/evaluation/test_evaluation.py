@@ -40,7 +40,7 @@ def segments(study, sessions, models=None):
 
 def variant(study, name, bias=(0, 0, 0, 0), **fields):
     """The built-in chaos model, leaning towards some levels."""
-    base = study.library.registry.get("builtin-chaos", "chaos")
+    base = study.library.registry.get("builtin-2-chaos", "chaos")
 
     def write(folder):
         for file in base.card.weights:
@@ -79,7 +79,7 @@ def test_the_commands_give_scikit_learns_figures_for_every_family_and_subset(stu
         "kappa",
     ]
     other = segments(study, sessions, study.library.registry.model_set(chaos="louder"))["chaos_level"]
-    table = table.with_columns(pl.col("chaos_level").alias("builtin-chaos"), louder=other)
+    table = table.with_columns(pl.col("chaos_level").alias("builtin-2-chaos"), louder=other)
     filtered = pl.col("queue") == "candidates"
     subsets = {"all": pl.lit(True), "filtered": filtered, "unfiltered": ~filtered}
     subsets |= {"cry": pl.col("infant_cry"), "non-cry": ~pl.col("infant_cry")}
@@ -95,7 +95,7 @@ def test_the_commands_give_scikit_learns_figures_for_every_family_and_subset(stu
         assert row["weighted_f1"] == pytest.approx(sk.f1_score(*pair, average="weighted"))
     each = [
         [sk.f1_score(rows["label"], rows[name], average="weighted") for rows in table.partition_by("family")]
-        for name in ("builtin-chaos", "louder")
+        for name in ("builtin-2-chaos", "louder")
     ]
     test = pl.read_csv(tmp_path / "out" / "comparisons.csv").filter(subset="all")
     assert test["p"].item() == pytest.approx(ttest_rel(*each).pvalue)

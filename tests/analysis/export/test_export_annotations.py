@@ -40,7 +40,7 @@ def test_praatio_reads_the_textgrid(out):
     assert [tuple(entry) for entry in grid.getTier("chaos").entries] == CHAOS
     assert [entry[:2] for entry in grid.getTier("tv").entries] == [(8, 20), (80, 88), (120, 140)]
     assert [tuple(entry) for entry in grid.getTier("marks").entries] == [(90, 120, "withdrawn")]
-    assert "Models: builtin. Not validated" in grid.getTier("about").entries[0].label
+    assert "Models: builtin-2. Not validated" in grid.getTier("about").entries[0].label
 
 
 def test_pympi_reads_the_eaf(out):

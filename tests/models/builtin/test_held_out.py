@@ -8,9 +8,10 @@ from core.audio.chunk import Chunk
 from core.models.registry import Registry
 from core.models.runtime import load_runner
 from core.simulation.composer import Composer
-from core.simulation.corpus import list_clips, measured_rooms
+from core.simulation.corpus import list_clips, measured_loudspeakers, measured_rooms
 from core.simulation.made import complete_bank
-from core.simulation.signals import at_level, count, gain
+from core.simulation.signals import gain
+from core.training.builtin.measuring import trials
 from core.training.builtin.measuring.checks import (
     CASES,
     detector_on_a_day,
@@ -18,6 +19,7 @@ from core.training.builtin.measuring.checks import (
     share_right,
     shares_unchanged,
 )
+from core.training.builtin.measuring.television import LivingRoom, tagged
 from core.training.builtin.measuring.trials import draw_trial, scores_of
 from core.vocabulary import TAGS
 
@@ -43,8 +45,7 @@ def composer(bank, test_data):
 
 
 def as_recorded(sounds, *kinds):
-    """The first five seconds of each clip, with no simulated room."""
-    return np.stack([at_level(np.resize(s.samples, count(5)), -28) for s in sounds if s.kind in kinds])
+    return trials.as_recorded([sound for sound in sounds if sound.kind in kinds])
 
 
 @pytest.mark.parametrize(
@@ -97,3 +98,29 @@ def test_the_detector_finds_rare_high_chaos_and_chooses_little_else(models, comp
     assert result.too_quiet >= 1 / 3
     assert result.recall >= 0.85
     assert result.chosen <= 0.1
+
+
+@pytest.fixture(scope="module")
+def second_corpus(test_data):
+    clips = list_clips(test_data / "corpus-2", ["test"])
+    return [clip.sound() for clip in clips if clip.kind in ("tv", "speech")]
+
+
+def test_a_lively_mother_is_an_adult(models, second_corpus):
+    mother = [sound for sound in second_corpus if sound.origin == "manybabies/infant-directed speech"]
+    assert (labelled(models, trials.as_recorded(mother))[1] == TAGS.index("adult_speech")).mean() >= 0.8
+
+
+def test_tv_is_told_from_live_talk(models, second_corpus, test_data):
+    broadcasts, voices = (
+        [sound for sound in second_corpus if sound.kind == kind] for kind in ("tv", "speech")
+    )
+    paths = (
+        measured(test_data / "corpus-2", held_out=True)
+        for measured in (measured_rooms, measured_loudspeakers)
+    )
+    room = LivingRoom(np.random.default_rng(0), broadcasts, voices, *paths)
+    tv = tagged(models.tags, [room.tv(full_range=full_range) for full_range in (False, True, True)])
+    assert tv["tagged_tv"].mean() >= 0.7
+    assert tv["voice"].mean() < 0.2
+    assert tagged(models.tags, [room.talk() for _ in range(6)])["tv"].mean() < 0.1

@@ -116,10 +116,14 @@ def test_kappa_matches_scikit_learn():
 
 def test_the_page_compares_two_models_outside_excluded_time(session, study, library):
     study.spans.mark(session, SpanKind.EXCLUDED, 10, 15)
-    page = run_page(library, "models", tab="Compare two models", first="builtin-chaos", second="always-high")
+    page = run_page(
+        library, "models", tab="Compare two models", first="builtin-2-chaos", second="always-high"
+    )
     click(page, "Score and compare")
     work(library)
-    page = run_page(library, "models", tab="Compare two models", first="builtin-chaos", second="always-high")
+    page = run_page(
+        library, "models", tab="Compare two models", first="builtin-2-chaos", second="always-high"
+    )
 
     timelines = [
         study.results.timeline(session, library.registry.model_set(chaos=name))
@@ -128,7 +132,7 @@ def test_the_page_compares_two_models_outside_excluded_time(session, study, libr
     first, second = (np.delete(timeline.segments["chaos_level"].to_numpy(), 2) for timeline in timelines)
     assert page.metric[0].value == f"{np.mean(first == second):.1%}"
     assert page.metric[1].value == f"{cohen_kappa_score(first, second):.2f}"
-    assert study.models.chaos.name == "builtin-chaos"
+    assert study.models.chaos.name == "builtin-2-chaos"
     for task in "tags", "events":
         assert agreement(*timelines, task).share == pytest.approx(1)
 

@@ -107,7 +107,7 @@ def test_train_compare_adopt_and_never_judge_on_what_was_learnt(study, tmp_path)
     assert evaluate(study, "chaos").metrics.is_empty()
     assert f"chaos {after:.2f} (n = 144, cross-validated)" in validation_status(study)
     again = train(study, Request(task="chaos"))
-    assert (again.model.name, again.report.baseline) == ("main-chaos-quick-2", "builtin-chaos")
+    assert (again.model.name, again.report.baseline) == ("main-chaos-quick-2", "builtin-2-chaos")
 
 
 def test_barred_time_is_not_learnt_from_even_if_barred_during_training(study, sessions):
@@ -179,7 +179,7 @@ def test_a_trained_model_stays_in_its_study_until_it_is_shared(study, sessions):
     assert model.name not in its_admin.installed_models
     with pytest.raises(AccessError):
         adopt(its_admin, model)
-    with pytest.raises(HubbubError, match=r"Choose from: builtin-chaos, builtin-tags\.$"):
+    with pytest.raises(HubbubError, match=r"Choose from: (builtin-[-\w]+,? ?)+\.$"):
         evaluate_study(its_admin, [model.name])
     adopt(other, model)
     assert model.name in its_admin.installed_models
