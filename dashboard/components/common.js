@@ -12,6 +12,43 @@ function swatch(name, colour) {
   return el("span", { className: "hb-chip" }, el("i", { style: { background: colour } }), name)
 }
 
+async function fetched(url, options) {
+  const response = await fetch(url, options)
+  if (!response.ok) throw new Error(await response.text())
+  return response
+}
+
+// A clip is fetched for each playing and never ahead: a withdrawal holds at once, and the log has what was heard.
+function clipAudio(onProblem, properties = { controls: true }) {
+  const audio = el("audio", { ...properties, attributes: { controlslist: "nodownload" } })
+  let address, loading, isFresh
+  audio.forget = () => {
+    loading?.abort()
+    URL.revokeObjectURL(audio.src)
+    audio.removeAttribute("src")
+    audio.load()
+  }
+  audio.playClip = async (url, currentTime = 0) => {
+    audio.forget()
+    address = url
+    const { signal } = (loading = new AbortController())
+    try {
+      const src = URL.createObjectURL(await (await fetched(url, { signal })).blob())
+      Object.assign(audio, { src, currentTime })
+    } catch (error) {
+      if (!signal.aborted) onProblem(error)
+      return
+    }
+    isFresh = true
+    audio.play().catch(() => {}) // a browser that blocks it still shows the play button
+  }
+  audio.addEventListener("play", () => {
+    if (!isFresh) audio.playClip(address, audio.currentTime)
+    isFresh = false
+  })
+  return audio
+}
+
 function loadPlotly(url) {
   return (window.hubbubPlotly ??= new Promise((resolve, reject) => {
     const failed = () => {

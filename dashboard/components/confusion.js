@@ -1,26 +1,18 @@
 // A confusion matrix. For those who may listen, a cell plays examples of what is in it.
 export default function ({ data, parentElement }) {
   const { classes, rows } = JSON.parse(data.json)
-  const audio = el("audio", { controls: true, attributes: { controlslist: "nodownload" } })
+  const problem = el("p", { className: "hb-alert", attributes: { role: "alert" } })
+  const audio = clipAudio((error) => (problem.textContent = error.message))
   const examples = el("div", { className: "hb-examples" })
-  let playing
 
-  async function play(clip, button, problem) {
-    playing = clip
+  function play(clip, button) {
     for (const other of button.parentElement.children) other.setAttribute("aria-pressed", other === button)
-    const response = await fetch(clip.url)
-    const content = await (response.ok ? response.blob() : response.text())
-    if (playing !== clip) return
-    problem.textContent = response.ok ? "" : content
-    URL.revokeObjectURL(audio.src)
-    if (!response.ok) return audio.pause()
-    audio.src = URL.createObjectURL(content)
-    audio.play().catch(() => {}) // a browser that blocks it still shows the play button
+    problem.textContent = ""
+    audio.playClip(clip.url)
   }
 
   function open(title, clips) {
-    const problem = el("p", { className: "hb-alert", attributes: { role: "alert" } })
-    const buttons = clips.map((clip, index) => el("button", { onclick: () => play(clip, buttons[index], problem) }, clip.name))
+    const buttons = clips.map((clip, index) => el("button", { onclick: () => play(clip, buttons[index]) }, clip.name))
     examples.replaceChildren(el("strong", {}, title), el("div", {}, buttons), audio, problem)
     buttons[0].click()
   }

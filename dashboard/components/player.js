@@ -8,24 +8,16 @@ class Player {
   async open(momentUrl, from, to, about) {
     this.stop()
     const { signal } = (this.loading = new AbortController())
-    const get = async (url) => {
-      const response = await fetch(url, { signal })
-      if (!response.ok) throw new Error(await response.text())
-      return response
-    }
     const problem = el("p", { className: "hb-problem", attributes: { role: "alert" } })
-    let moment
     try {
-      moment = await (await get(`${momentUrl}&${new URLSearchParams({ onset_s: from, offset_s: to, about })}`)).json()
+      const query = new URLSearchParams({ onset_s: from, offset_s: to, about })
+      const moment = await (await fetched(`${momentUrl}&${query}`, { signal })).json()
       this.show(moment, problem, (at) => this.open(momentUrl, at + 0.01, at + 0.02, ""))
-      if (!moment.clip) return
-      this.audio.src = URL.createObjectURL(await (await get(moment.clip)).blob())
-      await this.audio.play().catch(() => {}) // a browser that blocks it still shows the play button
+      this.audio?.playClip(moment.clip)
     } catch (error) {
       if (signal.aborted) return
       problem.textContent = error.message
-      if (moment) this.node.querySelector(".hb-sound")?.replaceChildren(problem)
-      else this.node.replaceChildren(el("header", {}, problem, this.closeButton()))
+      this.node.replaceChildren(el("header", {}, problem, this.closeButton()))
       this.node.hidden = false
     }
   }
@@ -46,13 +38,16 @@ class Player {
     }
     const step = (name, at) => el("button", { onclick: () => goTo(at), disabled: at == null }, name)
     const header = el("header", {}, title, step("‹ Earlier", moment.earlier_s), step("Later ›", moment.later_s), this.closeButton())
-    this.node.replaceChildren(header, el("div", { className: "hb-moment" }, moment.clip && this.sound(moment, playhead, follow), scores))
+    this.node.replaceChildren(header, el("div", { className: "hb-moment" }, moment.clip && this.sound(moment, playhead, follow, problem), scores))
     this.node.hidden = false
     follow(0)
   }
 
-  sound(moment, playhead, follow) {
-    const audio = (this.audio = el("audio", { controls: true, attributes: { controlslist: "nodownload" } }))
+  sound(moment, playhead, follow, problem) {
+    const audio = (this.audio = clipAudio((error) => {
+      problem.textContent = error.message
+      this.node.querySelector(".hb-sound").replaceChildren(problem)
+    }))
     const tick = () => {
       if (audio !== this.audio) return
       follow(audio.currentTime)
@@ -78,8 +73,7 @@ class Player {
 
   stop() {
     this.loading?.abort()
-    this.audio?.pause()
-    if (this.audio?.src) URL.revokeObjectURL(this.audio.src)
+    this.audio?.forget()
     this.audio = null
   }
 }

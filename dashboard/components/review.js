@@ -8,7 +8,7 @@ class Reviewer {
     this.past = [] // labelled or skipped, for undo
     this.marked = []
     this.requests = Promise.resolve() // saves and undos reach the server in order
-    this.audio = el("audio", { onplaying: () => this.began() })
+    this.audio = clipAudio((error) => this.fail(error), { onplaying: () => this.began() })
     this.build()
   }
 
@@ -50,9 +50,7 @@ class Reviewer {
   }
 
   async post(name, body) {
-    const response = await fetch(this.urls[name], { method: "POST", body: JSON.stringify(body) })
-    if (!response.ok) throw new Error(await response.text())
-    return response.json()
+    return (await fetched(this.urls[name], { method: "POST", body: JSON.stringify(body) })).json()
   }
 
   begin() {
@@ -68,36 +66,27 @@ class Reviewer {
       .finally(() => (this.refilling = null)))
   }
 
-  load(entry) {
-    return (entry.sound ??= fetch(entry.url).then(async (response) => {
-      if (!response.ok) throw new Error(await response.text())
-      return response.blob()
-    }))
-  }
-
-  async show() {
+  async show(marked = []) {
     const turn = (this.turn = {})
     this.silence()
-    this.mark([])
+    this.mark(marked)
     this.status.textContent = "Loading…"
     this.count.textContent = `${this.past.filter((entry) => entry.labels).length} labelled in this sitting`
     try {
       if (!this.waiting.length) await this.refill()
       else if (this.waiting.length < REFILL_BELOW) this.refill().catch(() => {}) // tried again when none is left
       if (turn !== this.turn) return
-      const [entry, following] = this.waiting
+      const [entry] = this.waiting
       if (!entry) return void (this.status.textContent = "No clips are left in this queue.")
-      const sound = await this.load(entry)
-      if (turn !== this.turn) return
-      this.audio.src = URL.createObjectURL(sound)
-      if (following) this.load(following).catch(() => (following.sound = null))
-      await this.audio.play()
+      this.audio.playClip(entry.url)
     } catch (error) {
-      if (turn !== this.turn) return
-      if (this.waiting[0]) this.waiting[0].sound = null
-      this.status.textContent = "Space tries again, and S skips."
-      this.problem.textContent = error.message
+      if (turn === this.turn) this.fail(error)
     }
+  }
+
+  fail(error) {
+    this.status.textContent = "Space tries again, and S skips."
+    this.problem.textContent = error.message
   }
 
   began() {
@@ -114,15 +103,11 @@ class Reviewer {
   silence() {
     this.heard = false // a key counts only once its clip has begun
     this.node.classList.remove("hb-ready")
-    this.audio.pause()
-    URL.revokeObjectURL(this.audio.src)
+    this.audio.forget()
   }
 
   replay() {
-    if (!this.start.hidden) return
-    if (!this.heard) return this.show()
-    this.audio.currentTime = 0
-    this.audio.play().catch(() => {})
+    if (this.start.hidden) this.show(this.marked)
   }
 
   mark(labels) {
@@ -169,7 +154,7 @@ class Reviewer {
   }
 
   advance(labels) {
-    const entry = Object.assign(this.waiting.shift(), { labels, sound: null })
+    const entry = Object.assign(this.waiting.shift(), { labels })
     this.past.push(entry)
     this.problem.textContent = ""
     this.show()

@@ -28,8 +28,7 @@ def test_label_by_keyboard_with_skip_and_undo(page, serve, study, tmp_path):
     scored_families(study, tmp_path, 1)
     open_page(page, serve, study, "review?clips=Continuous+stretch")
     expect(page.get_by_text("Silence. At most")).to_be_visible()
-    with page.expect_request("**/api/clip?*onset_s=5.0*"):  # the next clip is fetched ahead
-        page.get_by_role("button", name="Start listening").click()
+    page.get_by_role("button", name="Start listening").click()
     expect(page.locator(".hb-last")).not_to_contain_text("The model:")
 
     press(page, "2")
@@ -66,3 +65,20 @@ def test_import_a_file_then_listen_to_a_cell_of_the_confusion_matrix(page, serve
         page.get_by_role("button", name="Labelled High, model said None: 2").click()
     assert clip.value.ok
     page.wait_for_function("document.querySelector('.hb-examples audio').currentTime > 0")
+
+
+def test_an_open_tab_plays_nothing_that_was_withdrawn_meanwhile(page, serve, study, tmp_path):
+    (session,) = scored_families(study, tmp_path, 1)
+    open_page(page, serve, study, "review?clips=Continuous+stretch")
+    page.get_by_role("button", name="Start listening").click()
+    expect(page.locator(".hb-ready")).to_be_visible()
+    study.spans.mark(session, "withdrawn", 0, 10)
+
+    for key in "Space", "s":  # this clip again, then the next
+        with page.expect_response("**/api/clip?*") as clip:
+            page.keyboard.press(key)
+        assert clip.value.status == 403
+        expect(page.get_by_text("The family has withdrawn this part")).to_be_visible()
+        assert page.locator("audio").evaluate("(audio) => audio.paused && !audio.src")
+    heard = study.activity().filter(action="listened")["subject"]
+    assert heard.to_list() == ["F1: F1, 0 s to 5 s"]
