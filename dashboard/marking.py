@@ -11,8 +11,8 @@ from core.library.records import Session, Span, SpanKind
 from core.library.span_table import import_spans
 from core.library.spans import Mark
 from core.library.study import Study
+from core.library.withdrawals import LEARNT_WITHDRAWN, withdrawn_models
 from core.wording import count_text, listed, minutes_text
-from dashboard.adding.words import trained_on_lines
 from dashboard.browsing import controls
 from dashboard.components.explorer import current_view
 from dashboard.context import current_study
@@ -93,9 +93,15 @@ def _confirm_withdrawal(marks: list[Mark]) -> None:
     if st.button("Withdraw", type="primary"):
         study = current_study()
         study.spans.mark_all(marks)
-        parts = (part for mark in marks for part, _, _ in mark.session.locate(mark.onset_s, mark.offset_s))
-        models = study.library.registry.trained_on({part.recording.content_hash for part in parts})
-        done("\n\n".join([f"Withdrew {times}.", *trained_on_lines(models)]))
+        models = withdrawn_models(study.library.database, study.library.registry.installed().values())
+        done(
+            "\n\n".join(
+                [
+                    f"Withdrew {times}.",
+                    *(f"Model {name} {LEARNT_WITHDRAWN}. Train it again." for name in models),
+                ]
+            )
+        )
 
 
 def _mark_from_table(study: Study) -> None:

@@ -19,7 +19,7 @@ flags, states = flags_by_session(study, sessions), statuses(study, sessions)
 
 if missing := study.mending.missing_audio():
     with st.expander(
-        f"The audio of {count_text(len(missing), 'file')} cannot be found", icon=":material/link_off:"
+        f"The audio of {count_text(len(missing), 'file')} is gone or was replaced", icon=":material/link_off:"
     ):
         st.markdown(
             "Results are safe, but nobody can listen. If the files were moved, choose their new folder."

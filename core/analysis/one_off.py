@@ -15,7 +15,6 @@ from core import __version__
 from core.audio.discover import find_audio
 from core.audio.info import AudioInfo
 from core.audio.probe import probe
-from core.audio.sound_print import sound_print
 from core.checksum import sha256_of
 from core.errors import HubbubError
 from core.files import replacing
@@ -147,7 +146,7 @@ class OneOff:
         if offsets_s.is_empty():
             raise HubbubError(f"{info.path} holds no audio that can be decoded. Copy it again.")
         duration_s = offsets_s[-1]
-        spans = self._withdrawals.spans(content_hash, sound_print(info)) if self._withdrawals else ()
+        spans = self._withdrawals.of_file(info, content_hash) if self._withdrawals else ()
         recording = Recording(0, content_hash, "", "", False, duration_s, (), spans)
         timeline = build_timeline(_lone_session(recording), self.models, self.cache)
         extra = ["excluded"] if spans else []
@@ -161,9 +160,9 @@ class OneOff:
     def _withdrawals(self) -> "Withdrawals | None":
         if not self.folders.catalog.exists():
             return None
-        from core.library.withdrawals import Withdrawals  # SQLAlchemy is slow to import
+        from core.library.recording_files import stored_withdrawals  # SQLAlchemy is slow to import
 
-        return Withdrawals.of_catalog(self.folders.catalog)
+        return stored_withdrawals(self.folders.catalog)
 
 
 def folder_names(paths: list[Path]) -> list[str]:

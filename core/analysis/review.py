@@ -66,7 +66,7 @@ class Review:
         A share of what others labelled is mixed in for a second opinion, and keeps the queue it came from.
         """
         rng, sessions = rng or np.random.default_rng(), self.study.sessions.current(sessions)
-        playable = [one for one in sessions if all(audio.path.is_file() for audio in one.recordings)]
+        playable = [one for one in sessions if all(audio.has_audio for audio in one.recordings)]
         windows = study_windows(self.study, self.task)
         skipped = pl.DataFrame(list(passed), schema=windows.select(KEY).schema, orient="row")
         # Passing over clips that were picked for their content would leave the random ones too calm.

@@ -10,6 +10,7 @@ from core.audio.chunk import Samples
 from core.audio.clips import read_clip
 from core.errors import AccessError, HubbubError
 from core.library.access import Permission
+from core.library.recording_files import registered_audio
 from core.library.records import Recording, Session, SpanKind
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class Audio:
         if not 0 < offset_s - onset_s <= MAX_CLIP_S:
             raise HubbubError(f"A clip lasts up to {MAX_CLIP_S} seconds. Choose a shorter stretch.")
         pieces = [
-            (first_s + part.shift_s - onset_s, *_read(part.recording, first_s, last_s))
+            (first_s + part.shift_s - onset_s, *self._read(part.recording, first_s, last_s))
             for part, first_s, last_s in session.locate(onset_s, offset_s)
         ]
         if not pieces:
@@ -50,17 +51,15 @@ class Audio:
         """A span of one recording for a model to learn from. Nobody hears it."""
         self.study.require(Permission.TRAIN)
         recordings = self.study.sessions.get(session.id).recordings
-        return _read(next(one for one in recordings if one.id == recording_id), onset_s, offset_s)
+        return self._read(next(one for one in recordings if one.id == recording_id), onset_s, offset_s)
 
-
-def _read(recording: Recording, onset_s: float, offset_s: float) -> tuple[Samples, int]:
-    withdrawn = recording.intervals(SpanKind.WITHDRAWN)
-    if any(first_s <= onset_s and offset_s <= last_s for first_s, last_s in withdrawn):
-        raise AccessError("The family has withdrawn this part of the recording.")
-    if not recording.path.is_file():
-        raise HubbubError(f"The audio of {recording.name} is no longer there. If it was moved, relink it.")
-    samples, rate_hz = read_clip(recording.path, onset_s, offset_s)
-    for first_s, last_s in withdrawn:
-        first, last = np.clip((np.array([first_s, last_s]) - onset_s) * rate_hz, 0, len(samples))
-        samples[int(first) : int(np.ceil(last))] = 0
-    return samples, rate_hz
+    def _read(self, recording: Recording, onset_s: float, offset_s: float) -> tuple[Samples, int]:
+        if not any(recording.without(onset_s, offset_s, SpanKind.WITHDRAWN)):
+            raise AccessError("The family has withdrawn this part of the recording.")
+        samples, rate_hz = read_clip(
+            registered_audio(self.study.library.database, recording), onset_s, offset_s
+        )
+        for span_s in recording.intervals(SpanKind.WITHDRAWN):
+            first, last = np.clip((np.array(span_s) - onset_s) * rate_hz, 0, len(samples))
+            samples[int(first) : int(np.ceil(last))] = 0
+        return samples, rate_hz

@@ -17,7 +17,7 @@ from core.formats.spellings import decimal_mark_of, parse_seconds
 from core.formats.tables import heading_key
 from core.library.access import Permission
 from core.library.labels import CLASSES, HEARD, Label, Queue
-from core.library.records import Recording, Session
+from core.library.records import Recording, Session, SpanKind
 from core.vocabulary import SEGMENT_S, TAGS
 from core.wording import count_text
 
@@ -96,10 +96,15 @@ def import_labels(study: "Study", file: Annotations, options: ImportOptions | No
     labels = list(_with_heard([label for _, label in placed], placer))
     if not labels:
         raise HubbubError(f"{file.name} has no labels to import. Check the file, the mapping and the range.")
+    withdrawn = sum(map(placer.is_withdrawn, labels))
+    labels = study.labels.storable(labels)
+    if not labels:
+        raise HubbubError(f"Every label of {file.name} lies in time that the family has withdrawn.")
     added = len(study.labels.add(labels, source=file.name))
     too_short = sum(one.task == "chaos" and one.offset_s - one.onset_s < SEGMENT_S / 2 for one in labels)
     counts = {
         "Already there": len(labels) - added,
+        "Cut or left out, as the family has withdrawn that time": withdrawn,
         "Left out as blank or ignored": len(intervals) - len(meant),
         "Left out as points with no length": len(marks) - len(intervals),
         "Left out as outside the annotated range": len(meant) - len(inside),
@@ -158,10 +163,16 @@ class _Placer:
 
     def __post_init__(self) -> None:
         self._by_stem: dict[str, list[tuple[Session, Recording]]] = defaultdict(list)
+        self._withdrawn: dict[int, list[tuple[float, float]]] = {}
         self._found: dict[tuple[str, str], Recording] = {}
         for session in self.study.sessions.all():
             for recording in session.recordings:
                 self._by_stem[_path(recording.name).stem].append((session, recording))
+                self._withdrawn[recording.id] = recording.intervals(SpanKind.WITHDRAWN)
+
+    def is_withdrawn(self, label: Label) -> bool:
+        spans = self._withdrawn.get(label.recording_id, ())
+        return any(first_s < label.offset_s and label.onset_s < last_s for first_s, last_s in spans)
 
     def label(self, mark: Mark, meaning: str) -> Label:
         recording, shift_s = self.recording(mark), self.options.clip_offset_s

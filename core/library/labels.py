@@ -13,7 +13,7 @@ from core.errors import AccessError, HubbubError
 from core.library import schema
 from core.library.access import Permission
 from core.library.names import clean_name
-from core.library.records import Session
+from core.library.records import Session, SpanKind
 from core.vocabulary import LEVELS, TAGS
 
 if TYPE_CHECKING:
@@ -93,10 +93,11 @@ class Labels:
     def add(self, labels: Iterable[Label], source: str = "") -> list[int]:
         """Store all or none, and return the new ids. A label that is there already is passed over.
 
+        What lies in withdrawn time is not stored.
         `source` names an import, so that it can be removed as one. Labels from the Review page have none.
         """
         self.study.require(Permission.LABEL)
-        labels = self._checked(labels)
+        labels = self.storable(labels)
         if not labels:
             return []
         stored = schema.labels.c
@@ -191,7 +192,8 @@ class Labels:
         with self.study.write("removed labels", subject, revise=revise) as connection:
             return connection.execute(schema.labels.delete().where(which, self._in_study)).rowcount
 
-    def _checked(self, labels: Iterable[Label]) -> list[Label]:
+    def storable(self, labels: Iterable[Label]) -> list[Label]:
+        """Tidied, without repeats, and cut around withdrawn time."""
         recordings = {
             part.recording.id: part.recording for one in self.study.sessions.all() for part in one.parts
         }
@@ -209,8 +211,9 @@ class Labels:
                     f"A label from {label.onset_s:g} s to {label.offset_s:g} s does not lie in "
                     f"{recording.name}, which lasts {recording.duration_s:g} s. Check its times."
                 )
-            tidy = label._replace(offset_s=offset_s, coder=coders[label.coder], queue=Queue(label.queue))
-            checked[tidy] = None
+            tidy = label._replace(coder=coders[label.coder], queue=Queue(label.queue))
+            for first_s, last_s in recording.without(label.onset_s, offset_s, SpanKind.WITHDRAWN):
+                checked[tidy._replace(onset_s=first_s, offset_s=last_s)] = None
         return list(checked)
 
     def _describe(self, label: Label) -> str:

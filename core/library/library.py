@@ -14,8 +14,10 @@ from core.library.access import OWNER, User, find_grant, find_user
 from core.library.accounts import Accounts
 from core.library.activity import read_activity, record
 from core.library.database import Database
+from core.library.faults import unless_unwritable
 from core.library.folders import Folders
 from core.library.names import clean_name
+from core.library.recording_files import complete_prints
 from core.library.sign_ins import SignIns
 from core.library.snapshot import Snapshot, read_snapshot
 from core.library.study import Study
@@ -38,6 +40,8 @@ class Library:
         self.sign_ins = SignIns(self.database)
         self._snapshots: dict[int, Snapshot] = {}
         self._reading = threading.Lock()
+        with unless_unwritable():
+            complete_prints(self.database)
 
     def study(self, name: str = DEFAULT_STUDY, user: User = OWNER, *, create: bool = False) -> Study:
         """The default study is created on first use; any other only with `create`."""

@@ -18,9 +18,10 @@ from core.errors import HubbubError
 from core.library import schema
 from core.library.access import OWNER, Permission
 from core.library.clock import INSTANT_SOURCES, StartSource, to_utc, zone_named
-from core.library.intake.register import identify, part_row
+from core.library.intake.register import adding_for, part_row
 from core.library.names import clean_name
 from core.library.quality import refresh_flags
+from core.library.recording_files import identify, is_readable, registered_audio
 from core.library.records import Family, Recording, Session
 from core.progress import Progress, no_progress
 
@@ -125,18 +126,14 @@ class Mending:
             )
             for session in sessions:
                 _keep_wall_clock(connection, session, ZoneInfo(timezone))
+            _follow_in_queue(connection, self.study.id, family, name, timezone)
         for session in sessions if timezone != family.timezone else ():
             refresh_flags(self.study, session.id)
         return self.study.families.get(name)
 
     def missing_audio(self) -> list[Recording]:
-        sessions = filter(self.study.grant.may_mend, self.study.sessions.all())
-        return [
-            recording
-            for session in sessions
-            for recording in session.recordings
-            if not recording.path.exists()
-        ]
+        """Gone, or found to have been replaced by another file."""
+        return [recording for recording in self._mendable_recordings() if not recording.has_audio]
 
     def relink(self, folder: Path, progress: Progress = no_progress) -> list[Recording]:
         """Finds missing audio under `folder` by its content, whatever it is called now."""
@@ -146,9 +143,10 @@ class Mending:
             if self.study.user == OWNER
             else self.study.server_folders.audio_under(folder)
         )
-        missing, found = {one.id: one for one in self.missing_audio()}, []
+        database, found = self.study.library.database, []
+        missing = {one.id: one for one in self._mendable_recordings() if not is_readable(database, one)}
         by_print: dict[str, dict[str, Recording]] = defaultdict(dict)
-        with self.study.library.database.read() as connection:
+        with database.read() as connection:
             for row in connection.execute(
                 schema.recordings.select().where(schema.recordings.c.id.in_(missing))
             ):
@@ -167,6 +165,22 @@ class Mending:
         own = schema.recordings.update().where(schema.recordings.c.id == recording.id)
         with self.study.write("relinked audio", recording.name) as connection:
             connection.execute(own.values(path=self.study.library.folders.stored_path(path)))
+        registered_audio(self.study.library.database, replace(recording, location=str(path)))
+
+    def _mendable_recordings(self) -> list[Recording]:
+        sessions = filter(self.study.grant.may_mend, self.study.sessions.all())
+        return [recording for session in sessions for recording in session.recordings]
+
+
+def _follow_in_queue(
+    connection: sa.Connection, study_id: int, family: Family, name: str, timezone: str
+) -> None:
+    """Files that wait to be added, or may be retried, name their family."""
+    for job in connection.execute(schema.jobs.select().where(adding_for(study_id, family.name))).all():
+        request = job.settings["request"] | {"family": name, "timezone": timezone}
+        title = name + job.settings["title"].removeprefix(family.name)
+        own = schema.jobs.update().where(schema.jobs.c.id == job.id)
+        connection.execute(own.values(settings=job.settings | {"request": request, "title": title}))
 
 
 def _update_session(connection: sa.Connection, session: Session, **values: object) -> None:

@@ -1,11 +1,13 @@
 """What the catalog holds, as plain immutable values."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from zoneinfo import ZoneInfo
+
+from core.audio.probe import file_version
 
 
 class SpanKind(StrEnum):
@@ -59,17 +61,29 @@ class Recording:
     duration_s: float
     notes: tuple[str, ...]
     spans: tuple[Span, ...]
+    other_version: str = field(default="", compare=False)  # of a file that took its place
 
     @property
     def path(self) -> Path:
         return Path(self.location)
 
+    @property
+    def has_audio(self) -> bool:
+        """As far as is known without reading the file: it is neither gone nor replaced."""
+        try:
+            return file_version(self.path) != self.other_version
+        except OSError:
+            return False
+
     def intervals(self, *kinds: SpanKind) -> list[tuple[float, float]]:
         return [(span.onset_s, span.offset_s) for span in self.spans if span.kind in kinds]
 
     def usable(self, onset_s: float, offset_s: float) -> Iterator[tuple[float, float]]:
-        """What is left of a stretch without the excluded and withdrawn spans."""
-        barred = sorted(self.intervals(SpanKind.EXCLUDED, SpanKind.WITHDRAWN))
+        return self.without(onset_s, offset_s, SpanKind.EXCLUDED, SpanKind.WITHDRAWN)
+
+    def without(self, onset_s: float, offset_s: float, *kinds: SpanKind) -> Iterator[tuple[float, float]]:
+        """What is left of a stretch without the spans of these kinds."""
+        barred = sorted(self.intervals(*kinds))
         for barred_onset_s, barred_offset_s in (*barred, (offset_s, offset_s)):
             if onset_s < (until_s := min(barred_onset_s, offset_s)):
                 yield onset_s, until_s

@@ -1,4 +1,7 @@
-"""Deletes sessions, families and studies, from the catalog and from disk. Withdrawals and the log stay."""
+"""Deletes sessions, families and studies, from disk and from the catalog. Withdrawals and the log stay.
+
+Files go first. So a deletion that is cut off can be repeated, and one on a full disk makes its own room.
+"""
 
 import shutil
 from collections.abc import Iterable
@@ -9,14 +12,21 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from core.errors import HubbubError
 from core.library import schema
 from core.library.access import Permission
-from core.library.activity import record
+from core.library.activity import forget_details, record
+from core.library.intake.duplicates import ALREADY_HERE
+from core.library.intake.register import adding_for
 from core.library.intake.uploads import remove_upload
+from core.library.jobs import State
 from core.library.records import Family, Session
 
 if TYPE_CHECKING:
     from core.library.study import Study
+
+_jobs, _recordings, _parts = schema.jobs.c, schema.recordings.c, schema.parts.c
+_NONE = sa.false()
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,15 @@ class Remains:
     other_studies: int  # that hold the same audio, and keep its scores
 
 
+@dataclass(frozen=True)
+class _Holdings:
+    """What some sessions and queued files have on disk."""
+
+    session_ids: set[int]
+    content_hashes: set[str]
+    files: set[Path]
+
+
 @dataclass
 class Removal:
     study: "Study"
@@ -35,90 +54,138 @@ class Removal:
     def delete_sessions(self, *sessions: Session) -> Remains:
         """With their uploads, scores, marks and labels."""
         current = [self.study.sessions.mendable(session) for session in sessions]
-        rows = schema.sessions.delete().where(schema.sessions.c.id.in_([session.id for session in current]))
-        return self._delete("deleted session", ", ".join(session.title for session in current), rows)
+        chosen = schema.sessions.c.id.in_([session.id for session in current])
+        titles = ", ".join(session.title for session in current)
+        return self._delete("deleted session", titles, chosen, _NONE, schema.sessions.delete().where(chosen))
 
     def delete_family(self, family: Family) -> Remains:
         """An uploader may delete a family that has no sessions, such as one they mistyped."""
         family = self.study.families.get(family.name)
         is_empty = all(one.family.id != family.id for one in self.study.snapshot.sessions.values())
         self.study.require(Permission.ADD if is_empty and not family.attributes else Permission.EDIT)
-        jobs = schema.jobs.c
-        unregistered = (jobs.study_id == self.study.id) & (
-            jobs.settings["request"]["family"].as_string() == family.name
-        )
-        rows = schema.families.delete().where(schema.families.c.id == family.id)
         return self._delete(
-            "deleted family", family.name, rows, unregistered if self.study.can(Permission.EDIT) else None
+            "deleted family",
+            family.name,
+            schema.sessions.c.family_id == family.id,
+            adding_for(self.study.id, family.name) if self.study.can(Permission.EDIT) else _NONE,
+            schema.families.delete().where(schema.families.c.id == family.id),
         )
 
     def delete_study(self) -> Remains:
         self.study.require(Permission.ADMINISTER)
-        uploads = self.study.uploads.folder.parent
+        families = sa.select(schema.families.c.id).where(schema.families.c.study_id == self.study.id)
+        _remove_folder(self.study.uploads.folder.parent)
         remains = self._delete(
             "deleted study",
             self.study.name,
+            schema.sessions.c.family_id.in_(families),
+            (_jobs.study_id == self.study.id) & (_jobs.kind == "add"),
             schema.studies.delete().where(schema.studies.c.id == self.study.id),
         )
-        shutil.rmtree(uploads, ignore_errors=True)
         with self.study.library.database.write(revise=False) as connection:  # where it can still be read
             record(connection, self.study.user, None, "deleted study", self.study.name)
         return remains
 
     def remove_unused_scores(self, content_hashes: Iterable[str]) -> None:
-        hashes, column = set(content_hashes), schema.recordings.c.content_hash
+        hashes = set(content_hashes)
         with self.study.library.database.read() as connection:
-            hashes -= set(connection.scalars(sa.select(column).where(column.in_(hashes))))
+            used = sa.select(_recordings.content_hash).where(_recordings.content_hash.in_(hashes))
+            hashes -= set(connection.scalars(used))
         for content_hash in hashes:
             with suppress(OSError):  # a worker is still writing there, and removes it when it stops
                 self.study.library.scores[content_hash].remove()
 
     def _delete(
-        self, action: str, subject: str, rows: sa.Delete, jobs: sa.ColumnElement[bool] | None = None
+        self,
+        action: str,
+        subject: str,
+        sessions: sa.ColumnElement[bool],
+        jobs: sa.ColumnElement[bool],
+        rows: sa.Delete,
     ) -> Remains:
-        folders, columns = self.study.library.folders, schema.recordings.c
-        sessions = self.study.snapshot.sessions
+        with self.study.library.database.read() as connection:
+            own, _ = self._holdings(connection, sessions, jobs)
+        self._erase(own)
         with self.study.write(action, subject) as connection:
-            in_study = connection.execute(
-                schema.recordings.select().where(columns.study_id == self.study.id)
-            ).all()
-            queued = connection.scalars(
-                schema.jobs.delete()
-                .where(sa.false() if jobs is None else jobs)
-                .returning(schema.jobs.c.settings)
-            ).all()
+            own, gone = self._holdings(connection, sessions, jobs)
+            connection.execute(schema.jobs.delete().where(jobs))
             connection.execute(rows)
-            connection.execute(
-                schema.recordings.delete().where(columns.id.not_in(sa.select(schema.parts.c.recording_id)))
-            )
-            labels, parts = schema.labels.c, schema.parts.c
-            in_a_part = sa.exists().where(  # of a recording that another session still uses
-                parts.recording_id == labels.recording_id,
-                parts.onset_s < labels.offset_s,
-                sa.func.coalesce(parts.offset_s, labels.offset_s) > labels.onset_s,
-            )
-            connection.execute(schema.labels.delete().where(~in_a_part))
-            kept = connection.execute(
-                sa.select(columns.id, columns.path, columns.content_hash, columns.study_id)
-            ).all()
-            kept_sessions = set(connection.scalars(sa.select(schema.sessions.c.id)))
-        kept_ids, kept_paths = {row.id for row in kept}, {row.path for row in kept}
-        gone = [row for row in in_study if row.id not in kept_ids]
-        hashes = {row.content_hash for row in gone}
-        for session_id in sessions.keys() - kept_sessions:
-            shutil.rmtree(folders.derived(session_id), ignore_errors=True)
-        self.remove_unused_scores(hashes)
-        server_files = []
-        for location in [row.path for row in gone] + [
-            file["location"] for job in queued for file in job["request"]["files"]
-        ]:
-            path = folders.root / location
-            if not path.is_relative_to(folders.audio):
-                server_files.append(path)
-            elif location not in kept_paths:
-                remove_upload(path, folders.audio)
+            _delete_leftovers(connection, self.study.id)
+            holders = sa.select(_recordings.study_id).where(_recordings.content_hash.in_(gone.content_hashes))
+            other_studies = len(set(connection.scalars(holders)))
+        self._erase(own)  # whatever a worker wrote meanwhile
+        uploads = self.study.library.folders.audio
         return Remains(
-            [path for path in server_files if path.exists()],
-            self.study.library.registry.trained_on(hashes),
-            len({row.study_id for row in kept if row.content_hash in hashes}),
+            sorted(path for path in gone.files if not path.is_relative_to(uploads) and path.exists()),
+            self.study.library.registry.trained_on(gone.content_hashes),
+            other_studies,
         )
+
+    def _holdings(
+        self, connection: sa.Connection, sessions: sa.ColumnElement[bool], jobs: sa.ColumnElement[bool]
+    ) -> tuple[_Holdings, _Holdings]:
+        """What they alone use, and all that goes with them, shared or not."""
+        root, ids = self.study.library.folders.root, sa.select(schema.sessions.c.id).where(sessions)
+        stays = _recordings.id.in_(sa.select(_parts.recording_id).where(_parts.session_id.not_in(ids)))
+        rows = connection.execute(sa.select(_recordings.path, _recordings.content_hash, stays)).all()
+        kept, gone = ([row for row in rows if row[2] == flag] for flag in (True, False))
+        queued = connection.scalars(sa.select(_jobs.settings).where(jobs))
+        locations = [file["location"] for settings in queued for file in settings["request"]["files"]]
+        everything = _Holdings(
+            set(connection.scalars(ids)),
+            {row.content_hash for row in gone},
+            {root / location for location in (*locations, *(row.path for row in gone))},
+        )
+        alone = _Holdings(
+            everything.session_ids,
+            everything.content_hashes - {row.content_hash for row in kept},
+            everything.files - {root / row.path for row in kept},
+        )
+        return alone, everything
+
+    def _erase(self, holdings: _Holdings) -> None:
+        library = self.study.library
+        try:
+            for path in holdings.files:
+                if path.is_relative_to(library.folders.audio):
+                    remove_upload(path, library.folders.audio)
+        except OSError as error:
+            raise _not_erased(error) from error
+        for session_id in holdings.session_ids:
+            _remove_folder(library.folders.derived(session_id))
+        for content_hash in holdings.content_hashes:
+            with suppress(OSError):  # a worker is still writing there, and removes it when it stops
+                library.scores[content_hash].remove()
+
+
+def _delete_leftovers(connection: sa.Connection, study_id: int) -> None:
+    """What no cascade reaches."""
+    connection.execute(
+        schema.recordings.delete().where(_recordings.id.not_in(sa.select(_parts.recording_id)))
+    )
+    labels = schema.labels.c
+    in_a_part = sa.exists().where(  # of a recording that another session still uses
+        _parts.recording_id == labels.recording_id,
+        _parts.onset_s < labels.offset_s,
+        sa.func.coalesce(_parts.offset_s, labels.offset_s) > labels.onset_s,
+    )
+    connection.execute(schema.labels.delete().where(~in_a_part))
+    # A notice of a duplicate names the session that had it, as that was called at the time.
+    notices = (_jobs.study_id == study_id) & _jobs.message.contains(ALREADY_HERE)
+    connection.execute(schema.jobs.delete().where(notices, _jobs.kind == "add", _jobs.state == State.DONE))
+    connection.execute(schema.jobs.update().where(notices).values(message="Some audio was here already."))
+    forget_details(connection, study_id)
+
+
+def _remove_folder(folder: Path) -> None:
+    try:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)
+    except OSError as error:
+        raise _not_erased(error) from error
+
+
+def _not_erased(error: OSError) -> HubbubError:
+    return HubbubError(
+        f"{error.filename} could not be erased ({error.strerror}). Close what uses it, and delete again."
+    )

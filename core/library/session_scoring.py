@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable
 
-from core.audio.probe import AudioInfo, file_version, probe
+from core.audio.probe import probe
 from core.errors import HubbubError
 from core.library import schema
 from core.library.answers import store_answers
-from core.library.intake.register import identify
 from core.library.quality import refresh_flags
+from core.library.recording_files import registered_audio
 from core.library.records import Recording
 from core.library.study import Study
 from core.models.card import ModelSet
@@ -66,13 +66,13 @@ def _score_recording(
     scores = study.library.scores[recording.content_hash]
     if not is_scored(scores, models):
         try:
-            scorer.score(_probe_unchanged(study, recording), scores, models.models, meter)
+            scorer.score(registered_audio(study.library.database, recording), scores, models.models, meter)
         finally:
             study.removal.remove_unused_scores([recording.content_hash])  # it may have been deleted meanwhile
     # Some formats only estimate their length, and no second that was decoded may lie outside its part.
     decoded_s = scores.read(SIGNALS_KEY, ["offset_s"])["offset_s"].to_numpy().max(initial=0)
     is_estimate = (
-        decoded_s < recording.duration_s and recording.path.is_file() and not probe(recording.path).seekable
+        decoded_s < recording.duration_s and recording.has_audio and not probe(recording.path).seekable
     )
     if (
         decoded_s
@@ -82,22 +82,3 @@ def _score_recording(
         own = schema.recordings.update().where(schema.recordings.c.id == recording.id)
         with study.library.database.write() as connection:
             connection.execute(own.values(duration_s=float(decoded_s)))
-
-
-def _probe_unchanged(study: Study, recording: Recording) -> AudioInfo:
-    """Scores are filed under the content's checksum, so other content must never be scored in its name."""
-    if not recording.path.is_file():
-        raise HubbubError(f"{recording.name} is no longer there. Connect its drive or relink it, then retry.")
-    info = probe(recording.path)
-    with study.library.database.read() as connection:
-        row = connection.execute(
-            schema.recordings.select().where(schema.recordings.c.id == recording.id)
-        ).one()
-    if (
-        file_version(recording.path) != row.file_version
-        and identify(recording.path)[0] != recording.content_hash
-    ):
-        raise HubbubError(
-            f"{recording.name} has changed since it was added. Delete the session and add it again."
-        )
-    return info

@@ -45,7 +45,7 @@ def read_snapshot(
     theirs = schema.sessions.c.family_id.in_(sa.select(schema.families.c.id).where(which_families))
     their_parts = schema.parts.select().join(schema.sessions).where(theirs)
     recordings, parts = (
-        _recordings(connection, their_parts.with_only_columns(schema.parts.c.recording_id), root),
+        read_recordings(connection, their_parts.with_only_columns(schema.parts.c.recording_id), root),
         defaultdict(list),
     )
     for row in connection.execute(their_parts.order_by(schema.parts.c.position)):
@@ -64,7 +64,7 @@ def read_snapshot(
     )
 
 
-def _recordings(connection: sa.Connection, ids: sa.Select[int], root: Path) -> dict[int, Recording]:
+def read_recordings(connection: sa.Connection, ids: sa.Select[int], root: Path) -> dict[int, Recording]:
     marked, withdrawn = defaultdict(list), Withdrawals(connection)
     for row in connection.execute(
         schema.spans.select().where(schema.spans.c.recording_id.in_(ids)).order_by("id")
@@ -74,9 +74,17 @@ def _recordings(connection: sa.Connection, ids: sa.Select[int], root: Path) -> d
     def recording(row: Row) -> Recording:
         in_library = not Path(row.path).is_absolute()
         location = str(root / row.path) if in_library else row.path
-        spans = (*marked[row.id], *withdrawn.spans(row.content_hash, row.sound_print))
+        spans = (*marked[row.id], *withdrawn.of_recording(row))
         return Recording(
-            row.id, row.content_hash, row.name, location, in_library, row.duration_s, tuple(row.notes), spans
+            row.id,
+            row.content_hash,
+            row.name,
+            location,
+            in_library,
+            row.duration_s,
+            tuple(row.notes),
+            spans,
+            row.other_version,
         )
 
     return {

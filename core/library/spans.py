@@ -9,6 +9,7 @@ from core.errors import HubbubError
 from core.library import schema
 from core.library.access import Permission
 from core.library.quality import refresh_flags
+from core.library.recording_files import complete_prints
 from core.library.records import Part, Session, Span, SpanKind
 from core.library.withdrawals import withdraw
 
@@ -66,10 +67,11 @@ class Spans:
             for mark, pieces in new:
                 for part, first_s, last_s in pieces:
                     if mark.kind is SpanKind.WITHDRAWN:
-                        withdraw(connection, part.recording.id, first_s, last_s)
+                        withdraw(connection, part.recording.id, first_s, last_s, mark.note)
                     else:
                         span = {"kind": mark.kind, "note": mark.note, "onset_s": first_s, "offset_s": last_s}
                         connection.execute(schema.spans.insert().values(recording_id=part.recording.id), span)
+        complete_prints(self.study.library.database)
         for session_id in {mark.session.id for mark, _ in new}:
             self._changed(session_id)
         return len(new)

@@ -29,6 +29,7 @@ from core.library.results import Results
 from core.library.sessions import Sessions
 from core.library.snapshot import Snapshot
 from core.library.spans import Spans
+from core.library.withdrawals import refuse_withdrawn_models
 from core.models.card import Model, ModelSet
 
 if TYPE_CHECKING:
@@ -133,6 +134,8 @@ class Study:
         if not self.installed_models.keys() >= set(models.names.values()):
             raise AccessError("There is no such model for you in this study.")
         jobs, earlier = schema.jobs.c, self.settings.model_names
+        newly_chosen = [model for model in models.models if model.name not in earlier.values()]
+        refuse_withdrawn_models(self.library.database, newly_chosen)
         self._update("chose models", ", ".join(models.names.values()), model_names=models.names)
         if earlier != models.names:  # or days of work for a slow model would stay ahead in the queue
             unwanted = (jobs.study_id == self.id, jobs.kind == "score", jobs.settings == earlier)

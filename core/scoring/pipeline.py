@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from core.audio.chunk import CHUNK_S, GRID_S, Chunk
 from core.audio.decode import iter_chunks, read_chunk
-from core.audio.probe import AudioInfo
+from core.audio.probe import AudioInfo, require_unchanged
 from core.errors import HubbubError
 from core.models.card import Model
 from core.progress import Progress, no_progress
@@ -61,12 +61,14 @@ class Scorer:
         chunk_s = min(self.chunk_s, _longest_chunk_s([output.model for output in outputs if output.model]))
         if info.seekable and info.duration_s <= chunk_s:  # a single chunk needs no joining
             for tables in self._submit(_score_at, info, 0, chunk_s, outputs).result().values():
+                require_unchanged(info)
                 for key, table in tables.items():
                     scores.write(key, table)
             return
         done = set.intersection(*(scores.finished_chunks(output.key, chunk_s) for output in outputs))
         with closing(_in_order(self._tasks(info, chunk_s, outputs, frozenset(done)), self.width)) as results:
             for scored in results:
+                require_unchanged(info)  # or other audio would be cached under this checksum
                 for onset_s, tables in scored.items():
                     for key, table in tables.items():
                         scores.write_chunk(key, chunk_s, onset_s, table)

@@ -47,15 +47,13 @@ def statuses(study: Study, sessions: list[Session]) -> dict[int, str]:
     }
 
 
-def trained_on_lines(model_names: list[str]) -> list[str]:
-    return [f"Model {name} was trained on this audio. Remove it or train it again." for name in model_names]
-
-
 def remains_lines(remains: Remains) -> list[str]:
     lines = [
         f"Still on the server, as Hubbub never deletes such files: {path}" for path in remains.server_files
     ]
-    lines += trained_on_lines(remains.models)
+    lines += [
+        f"Model {name} was trained on this audio. Remove it or train it again." for name in remains.models
+    ]
     if remains.other_studies:
         lines.append(f"The same audio and its scores are in other studies ({remains.other_studies}).")
     return [*map(printable, lines), "Earlier backups and exports are not changed."]

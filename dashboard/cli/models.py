@@ -26,14 +26,18 @@ ModelOption = Annotated[str | None, typer.Option(metavar="NAME", help="Instead o
 @app.command("list")
 def list_models(library: LibraryOption = None, study: StudyOption = "main") -> None:
     """The installed models, and the published ones that are not."""
+    from core.library.withdrawals import withdrawn_models
     from core.models.published.catalog import PUBLISHED
     from dashboard.models.words import DAY_HOURS, time_for_a_day
 
     opened = open_study(library, study)
     installed, in_use = opened.library.registry.installed(), opened.settings.model_names.values()
     rows = [("NAME", "TASK", "STATE", f"PER {DAY_HOURS} H", "TITLE")]
+    withdrawn = withdrawn_models(opened.library.database, installed.values())
     for name, model in installed.items():
         state = "in use" if name in in_use else "installed"
+        if name in withdrawn:
+            state += ", learnt from withdrawn audio"
         rows.append((name, model.card.task, state, time_for_a_day(model), model.card.title))
     rows += [
         (name, one.task, "not fetched", "", one.title)
@@ -43,6 +47,8 @@ def list_models(library: LibraryOption = None, study: StudyOption = "main") -> N
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         say("  ".join(map(str.ljust, row, widths)).rstrip())
+    for problem in opened.library.registry.damaged().values():
+        warn(problem)
 
 
 @app.command()
@@ -138,16 +144,16 @@ def use(
 ) -> None:
     """Choose a study's models. Earlier results are kept."""
     from core.library.model_store import time_to_score_s
-    from core.models.registry import MODEL_SETS, set_title
+    from core.models.registry import NAMED_SETS, set_title
     from dashboard.models.words import scoring_outlook
 
     if not (names or chaos_model or tag_model or event_model):
         raise HubbubError("Name a set (builtin or published) or a model. See `hubbub models list`.")
     opened = open_study(library, study)
     registry, chosen = opened.library.registry, dict(opened.settings.model_names)
-    for name in sorted(names or [], key=lambda name: name not in MODEL_SETS):
-        if name in MODEL_SETS:
-            chosen.update(MODEL_SETS[name].items())
+    for name in sorted(names or [], key=lambda name: name not in NAMED_SETS):
+        if name in NAMED_SETS:
+            chosen.update(NAMED_SETS[name].items())
         elif model := registry.installed().get(name):
             chosen[model.card.task] = name
         else:

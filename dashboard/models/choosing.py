@@ -7,8 +7,9 @@ import streamlit as st
 from core.library.access import Permission
 from core.library.model_store import ModelStore, time_to_score_s
 from core.library.study import Study
+from core.library.withdrawals import LEARNT_WITHDRAWN, withdrawn_models
 from core.models.card import Model
-from core.models.registry import MODEL_SETS, set_title
+from core.models.registry import BUILTIN_MODELS, MODEL_SETS, set_title
 from dashboard.feedback import done, showing_problems
 from dashboard.models.words import TASK_TITLES, card_sections, scoring_outlook
 from dashboard.text import plain
@@ -62,18 +63,24 @@ def choose_models(study: Study, installed: Mapping[str, Model]) -> None:
 
 
 def show_cards(study: Study, installed: Mapping[str, Model], store: ModelStore) -> None:
+    withdrawn = withdrawn_models(study.library.database, installed.values())
     for task, title in TASK_TITLES.items():
         st.subheader(title, anchor=False)
         for name, model in installed.items():
             if model.card.task != task:
                 continue
             is_used = name in study.settings.model_names.values()
-            with st.expander(
-                f"**{plain(name)}** · {plain(model.card.title)}" + " :blue-badge[In use]" * is_used
-            ):
+            label = f"**{plain(name)}** · {plain(model.card.title)}"
+            if is_used:
+                label += " :blue-badge[In use]"
+            if name in withdrawn:
+                label += " :red-badge[Withdrawn audio]"
+            with st.expander(label):
+                if name in withdrawn:
+                    st.error(f"It {LEARNT_WITHDRAWN}, so no study can choose it. Train it again.")
                 for heading, lines in card_sections(model).items():
                     st.markdown(f"**{heading}**\n\n" + "\n".join(f"- {plain(line)}" for line in lines))
-                if study.user.runs_library and not is_used and name not in MODEL_SETS["builtin"].values():
+                if study.user.runs_library and not is_used and name not in BUILTIN_MODELS:
                     _offer_removal(store, name)
 
 

@@ -138,12 +138,14 @@ def test_withdrawing_asks_first(tab, home):
     tab.get_by_text("Mark sleep or excluded time").click()
     tab.get_by_text("Withdrawn", exact=True).click()
     tab.get_by_label("From and to").fill("09:00 to 10:00")
+    tab.get_by_role("textbox", name="Note").fill("Asked by phone")
     tab.get_by_role("button", name="Mark", exact=True).click()
     expect(tab.get_by_text("This cannot be undone.")).to_be_visible()
     assert not study.spans.of(session)
     tab.get_by_role("button", name="Withdraw", exact=True).click()
     expect(tab.locator(".annotation", has_text="Withdrawn")).to_be_visible()
-    expect(tab.get_by_text("Model ours was trained on this audio.")).to_be_visible()
+    expect(tab.get_by_text("Model ours may have learnt from audio that")).to_be_visible()
+    assert study.spans.of(session)[0].note == "Asked by phone"
     moment = tab.request.get(f"/api/moment?session={session.id}&onset_s=100&offset_s=101").json()
     assert "clip" not in moment
     assert [segment["scores"] for segment in moment["segments"]] == [[], [], []]

@@ -10,17 +10,20 @@ import sqlalchemy as sa
 
 from core.audio.chunk import GRID_S
 from core.audio.decode import iter_chunks
-from core.audio.probe import AudioInfo, probe
-from core.audio.sound_print import sound_print
+from core.audio.probe import AudioInfo
+from core.audio.sound_print import is_distinctive, opening_print, sound_print
 from core.errors import HubbubError
 from core.library import schema
 from core.library.clock import StartSource
 from core.library.intake.grouping import is_next_number
 from core.library.intake.request import SessionRequest
+from core.library.recording_files import registered_audio
 from core.library.records import Recording, Session
 
 if TYPE_CHECKING:
     from core.library.study import Study
+
+ALREADY_HERE = "is already here, in"  # a session is named next
 
 
 def holders(study: "Study", condition: sa.ColumnElement[bool]) -> list[tuple[Session, Recording]]:
@@ -43,12 +46,16 @@ def holders(study: "Study", condition: sa.ColumnElement[bool]) -> list[tuple[Ses
 
 
 def likely_copies(study: "Study", info: AudioInfo) -> list[tuple[Session, Recording]]:
-    return holders(study, schema.recordings.c.sound_print == sound_print(info))
+    columns, opening = schema.recordings.c, opening_print(info)
+    alike = columns.sound_print == sound_print(info)
+    if is_distinctive(opening):
+        alike |= (columns.opening_print == opening) & (sa.func.abs(columns.duration_s - info.duration_s) < 1)
+    return holders(study, alike)
 
 
 def find_copy(study: "Study", info: AudioInfo, content_hash: str) -> tuple[Session, Recording] | None:
     same_bytes = holders(study, schema.recordings.c.content_hash == content_hash)
-    same_sound = (held for held in likely_copies(study, info) if _sounds_the_same(info, held[1]))
+    same_sound = (held for held in likely_copies(study, info) if _sounds_the_same(study, info, held[1]))
     return same_bytes[0] if same_bytes else next(same_sound, None)
 
 
@@ -76,9 +83,14 @@ def whereabouts(study: "Study", session: Session) -> str:
     return "a session that someone else added"
 
 
-def _sounds_the_same(info: AudioInfo, recording: Recording) -> bool:
+def _sounds_the_same(study: "Study", info: AudioInfo, recording: Recording) -> bool:
+    """Some formats pad the end with a few samples of silence."""
     try:
-        pairs = zip_longest(iter_chunks(info, GRID_S), iter_chunks(probe(recording.path), GRID_S))
-        return all(one and other and np.array_equal(one.padded, other.padded) for one, other in pairs)
+        files = info, registered_audio(study.library.database, recording)
+        sounds = [(np.trim_zeros(chunk.samples, "b") for chunk in iter_chunks(one, GRID_S)) for one in files]
+        return all(
+            np.array_equal(one, other)
+            for one, other in zip_longest(sounds[0], sounds[1], fillvalue=np.zeros(0))
+        )
     except HubbubError:
         return False

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from core.audio.probe import file_version, unreadable
-from core.audio.sound_print import sound_print
-from core.checksum import sha256_of
+from core.audio.probe import require_unchanged
+from core.audio.sound_print import opening_print, sound_print
 from core.errors import HubbubError
 from core.library import schema
-from core.library.intake.duplicates import find_copy, whereabouts, without_strays
+from core.library.intake.duplicates import ALREADY_HERE, find_copy, whereabouts, without_strays
 from core.library.intake.grouping import is_next_number
 from core.library.intake.plan import Plan, plan_session
 from core.library.intake.request import SessionRequest
 from core.library.jobs import become_scoring, scoring_job
+from core.library.recording_files import identify, is_readable
 from core.library.records import Part, Recording, Session, SpanKind
 from core.progress import Progress, no_progress
 
@@ -71,7 +71,9 @@ def register(
             "duration_s": recording.duration_s,
             "notes": recording.notes,
             "sound_print": sound_print(info),
+            "opening_print": opening_print(info),
         }
+        require_unchanged(replace(info, version=row["file_version"]))
     if rows:
         plan = plan_session(study, without_strays(plan.request, held)) if held else plan
         by_index = {index: rows[info.path] for index, info in enumerate(plan.infos) if info.path in rows}
@@ -80,19 +82,14 @@ def register(
     study.uploads.discard_unused(surplus)
 
 
+def adding_for(study_id: int, family_name: str) -> sa.ColumnElement[bool]:
+    """The jobs that hold files for this family which have not become a session."""
+    jobs = schema.jobs.c
+    return (jobs.study_id == study_id) & (jobs.settings["request"]["family"].as_string() == family_name)
+
+
 def _continues_series(before: Path, path: Path) -> bool:
     return path.stem[-1].isdigit() and before.stem[-1].isdigit() and is_next_number(before, path)
-
-
-def identify(path: Path) -> tuple[str, str]:
-    """The file's checksum, and the version of it that was read."""
-    try:
-        version, content_hash = file_version(path), sha256_of(path)
-        if file_version(path) != version:
-            raise HubbubError(f"{path.name} is still being written. Try again when it has been copied.")
-    except OSError as error:
-        raise unreadable(path, error) from error
-    return content_hash, version
 
 
 def _note_copy(
@@ -105,7 +102,7 @@ def _note_copy(
     added: Added,
 ) -> list[Path]:
     """Returns the new file, unless it takes the place of one that has gone."""
-    message = f"{new.name} is already here, in {whereabouts(study, session)}, and was not added again."
+    message = f"{new.name} {ALREADY_HERE} {whereabouts(study, session)}, and was not added again."
     if session.family.id != plan.session.family.id:
         added.problems.append(f"{message} If that family is wrong, move the session.")
         return [new.path]
@@ -113,7 +110,8 @@ def _note_copy(
         added.already_there.append(session)
         if not study.results.is_scored(session):
             study.jobs.queue_scoring([session], study.models)
-    if study.grant.may_mend(session) and old.content_hash == content_hash and not old.path.exists():
+    may_relink = study.grant.may_mend(session) and old.content_hash == content_hash
+    if may_relink and not is_readable(study.library.database, old):
         study.mending.point_to(old, new.path)
         added.notes.append(f"{message} Its audio was missing, and can be heard again.")
         return []

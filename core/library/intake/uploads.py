@@ -169,15 +169,20 @@ class Uploads:
                 file.write(timing)
         with replacing(partial.with_suffix(".done")) as file:  # no name: it may outlast a deleted family
             file.write(f"{file_version(target)} {target.relative_to(self.folder).parts[0]}".encode())
-        for path in partial.parent.glob("*.*"):
-            if time.time() - path.stat().st_mtime > ABANDONED_AFTER_DAYS * 86400:
-                path.unlink()
+        erase_abandoned_uploads(self.study.library.folders.audio)
 
     def _free_place(self, name: Path) -> Path:
         """Files that wait together share a numbered folder, so that an .its lies beside its audio."""
         numbers = sorted({int(path.relative_to(self.folder).parts[0]) for path in self.waiting()})
         places = (self.folder / str(number) / name for number in [*numbers, time.time_ns()])
         return next(place for place in places if not place.exists())
+
+
+def erase_abandoned_uploads(audio_folder: Path) -> None:
+    for path in audio_folder.glob("uploads/*/*/partial/*.*"):
+        with suppress(OSError):  # it was finished meanwhile, or the library is read-only
+            if time.time() - path.stat().st_mtime > ABANDONED_AFTER_DAYS * 86400:
+                path.unlink()
 
 
 def remove_upload(path: Path, within: Path) -> None:

@@ -36,7 +36,7 @@ class Examples:
             recording.id
             for session in sessions
             for recording in session.recordings
-            if recording.id in labelled and not recording.path.is_file()
+            if recording.id in labelled and not recording.has_audio
         ]
         family_ids = {session.id: session.family.id for session in sessions}
         rows = windows.filter(~pl.col("recording_id").is_in(gone)).with_columns(

@@ -17,6 +17,7 @@ from core.analysis.evaluation.windows import KEY, accepted_truth
 from core.analysis.validation import CROSS_VALIDATED
 from core.errors import HubbubError
 from core.library.study import Study
+from core.library.withdrawals import last_withdrawal
 from core.models.card import Figure, Model, ModelCard
 from core.models.install import install
 from core.models.runtime import load_runner
@@ -54,8 +55,11 @@ def train(
         card = fitted.write(folder)
         files = card.weights or dict.fromkeys(sorted(path.name for path in folder.iterdir()), "")
         report.write(folder)
-        return _finished_card(with_fields(card, weights=files), experiment, report)
+        return _finished_card(
+            with_fields(card, weights=files, withdrawals_known=withdrawals_known), experiment, report
+        )
 
+    withdrawals_known = last_withdrawal(study.library.database)
     if not examples.are_still_allowed():
         raise HubbubError("Some of its labels were withdrawn, excluded or removed meanwhile. Train it again.")
     model = install(study.library.registry, request.name, write)

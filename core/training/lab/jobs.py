@@ -60,7 +60,8 @@ def checked(study: Study, request: Request, job_id: int | None = None) -> tuple[
         study.library.require_runs_library(study.user)
     request.check_folders()
     waiting = (job.title for job in study.jobs.all(*UNFINISHED, kind=KIND) if job.id != job_id)
-    taken = {name.lower() for name in (*study.library.registry.installed(), *waiting)}
+    registry = study.library.registry
+    taken = {name.lower() for name in (*registry.installed(), *registry.damaged(), *waiting)}
     stem = "-".join([*re.findall("[a-z0-9]+", study.name.lower()[:30]), request.task, request.recipe])
     name = request.name or next(name for number in count(1) if (name := f"{stem}-{number}") not in taken)
     check_name(name)
