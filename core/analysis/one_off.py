@@ -1,7 +1,5 @@
 """Scoring files that belong to no study. The library lends its models and its cache."""
 
-import json
-import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -12,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from core import __version__
+from core.analysis.score_folders import path_checksum, score_folders, write_scores
 from core.audio.discover import find_audio
 from core.audio.info import AudioInfo
 from core.audio.probe import probe
 from core.checksum import sha256_of
 from core.errors import HubbubError
-from core.files import replacing
 from core.library.folders import Folders
 from core.library.records import Family, Part, Recording, Session
 from core.library.timeline import Timeline, build_timeline
@@ -34,7 +32,6 @@ if TYPE_CHECKING:
     from core.library.withdrawals import Withdrawals
 
 LONG_JOB_S = 60
-CSV_DECIMALS = 7
 
 
 @dataclass(frozen=True)
@@ -46,13 +43,7 @@ class Scored:
     summary: dict[str, Any]
 
     def write(self, folder: str | Path) -> None:
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, table in ("segments.csv", self.segments), ("tags.csv", self.tags):
-            with replacing(folder / name) as file:
-                table.with_columns(pl.col(pl.Float32, pl.Float64).round(CSV_DECIMALS)).write_csv(file)
-        with replacing(folder / "summary.json") as file:
-            file.write(json.dumps(self.summary, indent=2).encode() + b"\n")
+        write_scores(Path(folder), self.segments, self.tags, self.summary)
 
 
 @dataclass(frozen=True)
@@ -130,7 +121,7 @@ class OneOff:
         with local_scorer() as scorer:
             files = ThreadPoolExecutor(scorer.width, "files")
             try:
-                folders = (out / name for name in folder_names(self.paths))
+                folders = score_folders(self.paths, out)
                 for outcome in [files.submit(write, *job) for job in zip(self.paths, folders, strict=True)]:
                     while wait([outcome], 0.2).not_done:  # an endless wait would not notice Ctrl+C
                         pass
@@ -163,20 +154,6 @@ class OneOff:
         from core.library.recording_files import stored_withdrawals  # SQLAlchemy is slow to import
 
         return stored_withdrawals(self.folders.catalog)
-
-
-def folder_names(paths: list[Path]) -> list[str]:
-    """Each file's stem. Stems that collide, also by letter case alone, get a number."""
-    stems = [re.sub(r"^\.+$", "_", path.stem) for path in paths]
-    reserved, used, names = {stem.casefold() for stem in stems}, set(), []
-    for stem in stems:
-        name, number = stem, 1
-        while name.casefold() in used or (number > 1 and name.casefold() in reserved):
-            number += 1
-            name = f"{stem}-{number}"
-        used.add(name.casefold())
-        names.append(name)
-    return names
 
 
 def _failure(path: Path, error: Exception) -> HubbubError:
@@ -212,6 +189,7 @@ def _summary(info: AudioInfo, timeline: Timeline) -> dict[str, Any]:
     return {
         "file": info.path.name,
         "sha256": timeline.session.recordings[0].content_hash,
+        "path_sha256": path_checksum(info.path),
         "duration_s": timeline.session.recorded_s,
         "recorded_s": recorded_s,
         "sample_rate_hz": info.rate_hz,

@@ -7,8 +7,9 @@ import pytest
 
 import hubbub
 from core.analysis import one_off
-from core.analysis.one_off import folder_names
+from core.analysis.score_folders import score_folders
 from core.library.records import SpanKind
+from core.progress import no_progress
 from tests.recordings import sound, write_audio, write_recording
 from tests.serving import run_hubbub
 
@@ -58,9 +59,46 @@ def test_an_unexpected_error_costs_only_its_own_file(tmp_path, monkeypatch, step
     assert [(one.folder / "segments.csv").exists() for one in written] == [True, True]
 
 
-def test_colliding_stems_get_distinct_folders():
-    names = ["a/day.wav", "b/DAY.wav", "day-2.wav", "c/day.mp3", "...wav"]
-    assert folder_names([Path(name) for name in names]) == ["day", "DAY-3", "day-2", "day-4", "_"]
+def test_colliding_stems_get_distinct_folders(tmp_path):
+    names = [
+        "a/day.wav",
+        "b/DAY.wav",
+        "day-2.wav",
+        "c/day.mp3",
+        "...wav",
+        "\u00e9.wav",
+        "e\u0301.wav",
+        "day..wav",
+    ]
+    found = [folder.name for folder in score_folders([Path(name) for name in names], tmp_path)]
+    assert found == ["day", "DAY-3", "day-2", "day-4", "_", "\u00e9", "e\u0301-2", "day.-2"]
+
+
+def test_a_later_run_replaces_only_the_same_files_scores(tmp_path):
+    def folder_of(path):
+        [written] = one_off.OneOff([path], "builtin", None, None, None, None).write_all(out, no_progress)
+        return written.folder.name
+
+    out = tmp_path / "out"
+    first, second = (write_recording(tmp_path / f"{seed}/day.wav", 5, seed) for seed in range(2))
+    assert [folder_of(path) for path in (first, second, second, first)] == ["day", "day-2", "day-2", "day"]
+    assert folder_of(write_recording(first, 10)) == "day"
+    assert len(pl.read_csv(out / "day/segments.csv")) == 2
+    assert folder_of(second.rename(tmp_path / "day.wav")) == "day-2"
+    assert folder_of(write_recording(tmp_path / "DAY.wav", 5, seed=3)) == "DAY-3"
+
+    (out / "mine").mkdir()
+    (out / "mine/tags.csv").write_text("my own")
+    assert folder_of(write_recording(tmp_path / "mine.wav", 5)) == "mine-2"
+
+
+def test_a_failed_write_leaves_the_old_tables_whole(tmp_path):
+    old, new = (hubbub.score(write_recording(tmp_path / "a.wav", seconds)) for seconds in (5, 10))
+    old.write(out := tmp_path / "out")
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    with pytest.raises(pl.exceptions.ComputeError):
+        hubbub.Scored(new.segments, pl.DataFrame({"nested": [[1]]}), new.summary).write(out)
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
 
 
 def test_very_loud_is_judged_against_the_whole_recording(tmp_path):

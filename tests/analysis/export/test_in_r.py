@@ -10,9 +10,13 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import hubbub
+from core.analysis.evaluation.files import evaluate_study, write_evaluation
 from core.analysis.export.folder import export
 from core.analysis.export.tables import TABLES
 from core.library.records import SpanKind
+from tests.labelling import label
+from tests.recordings import write_recording
 from tests.scores import add_scored, runs
 from tests.serving import REPOSITORY
 
@@ -75,6 +79,21 @@ def test_r_reads_every_column_as_what_it_is(folder):
 def test_r_reads_the_childproject_rows(folder):
     path = "tables/childproject/annotations/hubbub_chaos/raw/day.csv"
     assert run_r(folder, f'cat(nrow(subset(read.csv("{path}"), !excluded & !sleep)))') == [str(259 * 12)]
+
+
+def test_r_reads_one_off_scores_and_evaluations(study, tmp_path):
+    scored = hubbub.score(write_recording(tmp_path / "day.wav", 20))
+    scored.write(tmp_path)
+    session = add_scored(study, runs((1, 1)), family="007")
+    study.labels.add([label(session, 1, 0, 45), label(session, 2, 45, 60)])
+    write_evaluation(study, evaluate_study(study), tmp_path)
+    script = """
+    segments <- read.csv("segments.csv")
+    metrics <- read.csv("metrics.csv")
+    own <- subset(metrics, family == "007" & subset == "all")
+    cat(sum(!segments$candidate), mode(segments$infant_cry), mode(read.csv("tags.csv")$tv), own$accuracy)
+    """
+    assert run_r(tmp_path, script) == [f"{4 - scored.segments['candidate'].sum()} logical numeric 0.75"]
 
 
 def test_pandas_and_polars_read_booleans_too(folder):
