@@ -24,7 +24,7 @@ from core.progress import Progress, no_progress
 from core.scoring.cache import ScoreCache
 from core.scoring.derive import SEGMENT_COLUMNS, TAG_COLUMNS
 from core.scoring.pipeline import Scorer, expected_seconds, local_scorer
-from core.scoring.signals import SIGNALS_KEY
+from core.scoring.signals import OFFSET_COLUMN, SIGNALS_KEY
 from core.vocabulary import LEVELS, TAGS
 from core.wording import spoken_duration
 
@@ -131,7 +131,8 @@ class OneOff:
 
     def score(self, info: AudioInfo, scorer: Scorer, progress: Progress) -> Scored:
         content_hash = sha256_of(info.path)
-        scores = self.cache[content_hash]
+        cache = self._current_cache(content_hash)
+        scores = cache[content_hash]
         scorer.score(info, scores, self.models.models, progress)
         offsets_s = scores.read(SIGNALS_KEY, ["offset_s"])["offset_s"]
         if offsets_s.is_empty():
@@ -139,13 +140,19 @@ class OneOff:
         duration_s = offsets_s[-1]
         spans = self._withdrawals.of_file(info, content_hash) if self._withdrawals else ()
         recording = Recording(0, content_hash, "", "", False, duration_s, (), spans)
-        timeline = build_timeline(_lone_session(recording), self.models, self.cache)
+        timeline = build_timeline(_lone_session(recording), self.models, cache)
         extra = ["excluded"] if spans else []
         return Scored(
             timeline.segments.select(*SEGMENT_COLUMNS, *extra),
             timeline.tags.select(*TAG_COLUMNS, *extra),
             _summary(info, timeline),
         )
+
+    def _current_cache(self, content_hash: str) -> ScoreCache:
+        """Scores from before offsets were left out stay for their study. New ones go in a folder inside."""
+        stored = self.cache[content_hash]
+        is_outdated = stored.is_intact(SIGNALS_KEY) and OFFSET_COLUMN not in stored.read(SIGNALS_KEY).columns
+        return ScoreCache(stored.folder) if is_outdated else self.cache
 
     @cached_property
     def _withdrawals(self) -> "Withdrawals | None":

@@ -89,7 +89,7 @@ class Scorer:
         elif self.remote:  # audio is never sent over the network, so one worker takes the whole file
             yield self._submit(_score_in_sequence, info, chunk_s, outputs, done)
         else:
-            for chunk in iter_chunks(info, chunk_s):
+            for chunk in iter_chunks(info, chunk_s, minds_offsets=True):
                 if chunk.onset_s not in done:
                     yield self._submit(_score, chunk, outputs)
                 del chunk  # or it stays in memory while the next is decoded
@@ -147,9 +147,9 @@ def _score(chunk: Chunk, outputs: list[Output]) -> Scored:
 
 
 def _score_at(info: AudioInfo, onset_s: int, chunk_s: int, outputs: list[Output]) -> Scored:
-    return _score(read_chunk(info, onset_s, chunk_s), outputs)
+    return _score(read_chunk(info, onset_s, chunk_s, minds_offsets=True), outputs)
 
 
 def _score_in_sequence(info: AudioInfo, chunk_s: int, outputs: list[Output], done: frozenset[int]) -> Scored:
-    chunks = (chunk for chunk in iter_chunks(info, chunk_s) if chunk.onset_s not in done)
+    chunks = (chunk for chunk in iter_chunks(info, chunk_s, minds_offsets=True) if chunk.onset_s not in done)
     return {chunk.onset_s: score_chunk(chunk, outputs) for chunk in chunks}

@@ -94,3 +94,21 @@ def test_outputs_that_were_stored_with_other_rows_are_matched_by_time(tmp_path, 
     assert_frame_equal(
         segments.select("onset_s", "p0", "level_dbfs"), whole.select("onset_s", "p0", "level_dbfs")[[0, 2]]
     )
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.caf"])  # sought, and read in sequence
+def test_opposite_offsets_do_not_cancel_the_sound_that_is_scored(tmp_path, name):
+    path = write_audio(tmp_path / name, quiet_room(10)[:, None] + [0.01, -0.01])
+    assert hubbub.score(path).segments["level_dbfs"].to_list() == pytest.approx([QUIET_DBFS] * 2, abs=0.1)
+
+
+def test_scores_that_counted_the_offset_are_kept_but_not_handed_out_as_new(tmp_path, library):
+    path = write_audio(tmp_path / "a.wav", quiet_room(5) + 0.01)
+    hubbub.score(path, library=library.folders.root)
+    scores = library.scores[sha256_of(path)]
+    scores.write(SIGNALS_KEY, scores.read(SIGNALS_KEY).drop(OFFSET_COLUMN).with_columns(level_dbfs=-40.0))
+
+    again = hubbub.score(path, library=library.folders.root)
+
+    assert again.segments["level_dbfs"].item() == pytest.approx(QUIET_DBFS, abs=0.1)
+    assert scores.read(SIGNALS_KEY)["level_dbfs"].item() == -40
