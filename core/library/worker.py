@@ -22,6 +22,7 @@ from core.files import private_folder
 from core.library import schema
 from core.library.access import OWNER, User
 from core.library.faults import is_disk_full, unless_unwritable
+from core.library.intake.uploads import erase_abandoned_uploads
 from core.library.jobs import UNFINISHED, State, Stopped
 from core.library.library import Library
 from core.library.names import printable
@@ -143,6 +144,7 @@ class _Worker:
 
     def prepare(self) -> None:
         self.library.seal_older_files()
+        erase_abandoned_uploads(self.library.folders.audio)
         with unless_unwritable():
             for name in self.library.study_names():
                 self.library.study(name).jobs.queue_unscored()

@@ -1,6 +1,8 @@
 """A deletion ends with nothing left, however it went."""
 
 import errno
+import os
+import time
 from datetime import datetime
 from pathlib import Path
 
@@ -98,3 +100,12 @@ def test_the_log_keeps_only_names_of_what_was_deleted(study, family, tmp_path):
     assert [detail for detail in details if detail in catalog] == []
     log = " ".join(study.activity()["subject"])
     assert [text for text in (f"{GONE}: visit0", "2025-03-07", "b.csv") if text not in log] == []
+
+
+def test_an_upload_that_was_never_finished_is_erased_after_a_week(study):
+    study.uploads.receive(Upload("half.wav", 1000, "a"), 0, b"0" * 500)
+    (half,) = study.library.folders.audio.rglob("*.part")
+    for days, is_kept in (6, True), (8, False):
+        os.utime(half, (0, time.time() - days * 86400))
+        work(study.library)
+        assert half.exists() == is_kept

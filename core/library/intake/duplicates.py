@@ -87,10 +87,11 @@ def _sounds_the_same(study: "Study", info: AudioInfo, recording: Recording) -> b
     """Some formats pad the end with a few samples of silence."""
     try:
         files = info, registered_audio(study.library.database, recording)
-        sounds = [(np.trim_zeros(chunk.samples, "b") for chunk in iter_chunks(one, GRID_S)) for one in files]
+        ours, theirs = (
+            (np.trim_zeros(chunk.samples, "b") for chunk in iter_chunks(one, GRID_S)) for one in files
+        )
         return all(
-            np.array_equal(one, other)
-            for one, other in zip_longest(sounds[0], sounds[1], fillvalue=np.zeros(0))
+            np.array_equal(one, other) for one, other in zip_longest(ours, theirs, fillvalue=np.zeros(0))
         )
     except HubbubError:
         return False
