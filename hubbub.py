@@ -4,13 +4,13 @@ from core import __version__
 from core.analysis.evaluation.evaluation import evaluate
 from core.analysis.export.folder import export
 from core.analysis.one_off import Scored, score
-from core.analysis.selection import Scope, Selection
+from core.analysis.summaries.selection import Scope, Selection
+from core.data.records import Family, Session, SpanKind
 from core.errors import AccessError, HubbubError
+from core.library.derived.period_sums import Omit
 from core.library.library import Library
-from core.library.records import Family, Session, SpanKind
 from core.library.study import Study
-from core.library.tally import Omit
-from core.library.worker import work
+from core.library.upkeep.worker import work
 from core.scoring.cluster import cluster_scorer
 
 __all__ = [

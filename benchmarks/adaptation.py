@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import TEST_DATA
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
-from core.library.labels import LabelTask
+from core.data.vocabulary import LEVELS, TAGS, WINDOW_S, LabelTask
 from core.models.builtin.runner import Floats, Linear, weight_files
 from core.models.card import Model
 from core.models.registry import BUILTIN_FOLDER, Registry
@@ -33,7 +33,6 @@ from core.simulation.signals import equalised, gain
 from core.simulation.sounds import Sound, SoundBank
 from core.training.lab.adaptation import Adapted, adapt, embedded_each_way
 from core.training.lab.targets import Targets, family_folds
-from core.vocabulary import LEVELS, TAGS, WINDOW_S
 
 SEEDS, DEVELOPMENT_SEEDS = range(5), range(100, 105)
 LABELLED = (6, 50)  # families, and clips of each

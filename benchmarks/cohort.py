@@ -9,13 +9,15 @@ import polars as pl
 import soundfile
 
 from core.audio.chunk import GRID_S
-from core.library import schema
-from core.library.answers import store_answers
-from core.library.labels import CLASSES, Label, Queue
+from core.data.vocabulary import SEGMENT_S, TAGS, WINDOW_S
+from core.library.catalog import schema
+from core.library.derived.flags import flags_record
+from core.library.derived.hourly_sums import refresh_hourly_sums, stored_sums
+from core.library.derived.predictions import store_predictions
 from core.library.library import Library
-from core.library.quality import flags_record
+from core.library.sessions.labels import CLASSES, Label, Queue
 from core.library.study import Study
-from core.vocabulary import SEGMENT_S, TAGS, WINDOW_S
+from tests.owner import library_of
 from tests.scores import insert_session, write_scores
 
 HOURS, RATE_HZ, KINDS_OF_DAY = 16, 16_000, 16
@@ -28,12 +30,12 @@ def build_cohort(folder: Path, families: int, sessions_each: int) -> Study:
     study, rng = Library(folder / "library").create_study("main", simulated=True), np.random.default_rng(0)
     for kind in range(KINDS_OF_DAY):
         _write_day(study, f"kind-{kind}", rng)
-    audio, scores = silent_wav(folder / "day.wav", HOURS * 3600), study.library.scores
+    audio, scores = silent_wav(folder / "day.wav", HOURS * 3600), library_of(study).scores
     for number in range(families):
         about = {"site": f"Site {number % 3 + 1}", "chaos_score": str(rng.integers(15, 45))}
         study.families.create(f"F{number + 1:03}", "America/Chicago", about)
     kinds, known = {}, study.families.all()
-    with study.library.database.write() as connection:
+    with library_of(study).database.write() as connection:
         for family in known:
             usual = rng.integers(KINDS_OF_DAY)
             for visit in range(sessions_each):
@@ -64,7 +66,7 @@ def build_cohort(folder: Path, families: int, sessions_each: int) -> Study:
             for onset_s, offset_s in NAPS_S
         ]
         connection.execute(schema.spans.insert(), naps)
-    _tally(study, kinds)
+    _sum_hours(study, kinds)
     _label(study, rng)
     return study
 
@@ -74,7 +76,7 @@ def _label(study: Study, rng: np.random.Generator) -> None:
     labels = []
     for family in study.families.all():
         session = study.sessions.all(family)[0]
-        store_answers(study.library, session, study.models)
+        store_predictions(library_of(study), session, study.models)
         for task, classes in CLASSES.items():
             for onset_s in rng.choice(range(0, HOURS * 3600, GRID_S), LABELS_EACH, replace=False).tolist():
                 place = onset_s, onset_s + WINDOW_S[task]
@@ -91,18 +93,18 @@ def _label(study: Study, rng: np.random.Generator) -> None:
     study.labels.add(labels, "benchmark")
 
 
-def _tally(study: Study, kinds: dict[int, int]) -> None:
+def _sum_hours(study: Study, kinds: dict[int, int]) -> None:
     """As the worker does after scoring. Days of one kind differ only in their date, so one stands for all."""
-    models, tallied = study.models, {}
+    models, summed, gate = study.models, {}, library_of(study).gate(study.name)
     for session in study.sessions.all():
-        stored = study.hours.table(session, models, {})
-        if kinds[session.id] not in tallied:
-            study.hours.refresh(session)
-            tallied[kinds[session.id]] = session.start, stored.get(lambda: None)
-        start, table = tallied[kinds[session.id]]
+        stored = stored_sums(library_of(study), session, models, {})
+        if kinds[session.id] not in summed:
+            refresh_hourly_sums(gate, session.id)
+            summed[kinds[session.id]] = session.start, stored.get(lambda: None)
+        start, table = summed[kinds[session.id]]
         later_s = int((session.start - start).total_seconds())
         stored.store(table.with_columns(pl.col("start_s") + later_s, session_id=pl.lit(session.id, pl.Int64)))
-        flags_record(study, session, models).store(pl.DataFrame())
+        flags_record(library_of(study).gate(study.name), session, models).store(pl.DataFrame())
 
 
 def _write_day(study: Study, name: str, rng: np.random.Generator) -> None:

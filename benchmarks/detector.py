@@ -17,7 +17,7 @@ from core.models.published.yamnet import import_yamnet
 from core.models.registry import Registry
 from core.simulation.corpus import list_clips, measured_rooms
 from core.training.builtin.measuring.checks import HIGH_SHARE, detector_on_a_day
-from core.training.builtin.measuring.trials import real_sounds_composer
+from core.training.builtin.trials import real_sounds_composer
 
 
 def compare(registry: Registry, days: int, segments: int) -> None:

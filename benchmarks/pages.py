@@ -24,6 +24,7 @@ from benchmarks.harness import HUBBUB, run
 from core.library.jobs import UNFINISHED
 from core.library.study import Study
 from dashboard.navigation import PAGES
+from tests.owner import library_of
 from tests.serving import serving
 
 SESSIONS_EACH, ROUNDS = 10, 3
@@ -43,7 +44,7 @@ PLAYING = """() => document.querySelector('audio')?.played.length
 def main(families: int = 200) -> None:
     with tempfile.TemporaryDirectory() as folder:
         study = build_cohort(Path(folder), families, SESSIONS_EACH)
-        root = study.library.folders.root
+        root = library_of(study).folders.root
         print(
             f"{families} families, {families * SESSIONS_EACH:,} sessions of {HOURS} h, {os.cpu_count()} cores"
         )

@@ -7,9 +7,9 @@ import streamlit as st
 
 from core.library.study import Study
 from dashboard.context import current_study
-from dashboard.feedback import show_problem, show_what_was_done
 from dashboard.navigation import PAGES
-from dashboard.sidebar import own_link, show_account, show_study_choice
+from dashboard.widgets.feedback import show_problem, show_what_was_done
+from dashboard.widgets.sidebar import own_link, show_account, show_study_choice
 
 LOGO = Path(__file__).with_name("logo.svg").read_text("utf-8")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from core.errors import AccessError
-from core.library.access import User
+from core.library.access.permissions import User
 from core.library.folders import Folders
 from core.library.library import DEFAULT_STUDY, Library
 from core.library.study import Study

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlencode
 
 import streamlit as st
 
-from core.library.access import Permission
-from core.library.records import Session
+from core.data.records import Session
+from core.library.access.permissions import Permission
 from core.library.study import Study
 
 
@@ -60,3 +61,8 @@ def offer_pages(study: Study, session: Session | None = None, **labels: str) -> 
             if page.name in labels and all(map(study.can, page.needs)):
                 icon = f":material/{page.icon}:"
                 st.page_link(page.script, label=labels[page.name], icon=icon, query_params=query)
+
+
+def link(page: str, study: Study, **parameters: object) -> str:
+    """The address of a page (such as "day") or a route (such as "api/clip")."""
+    return f"/{page}?{urlencode({'study': study.name, **parameters}, doseq=True)}"

@@ -1,7 +1,7 @@
 import polars as pl
 import streamlit as st
 
-from dashboard.context import current_study
+from dashboard.context import current_study, served_library
 
 SHOWN = 20_000
 
@@ -20,7 +20,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         )
         == "Accounts and sign-ins"
     )
-    entries = study.library.activity(study.user, SHOWN) if of_library else study.activity(SHOWN)
+    entries = served_library().activity(study.user, SHOWN) if of_library else study.activity(SHOWN)
     for column, label in ("user", "Person"), ("action", "Action"):
         options = entries[column].unique().sort().to_list()
         if chosen := st.selectbox(label, options, None, key=column, bind="query-params", placeholder="Any"):

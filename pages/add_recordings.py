@@ -7,7 +7,7 @@ from dashboard.adding import forms, sources
 from dashboard.adding.preview import confirm_and_queue
 from dashboard.adding.queue import show_queue
 from dashboard.context import current_study
-from dashboard.feedback import showing_problems
+from dashboard.widgets.feedback import showing_problems
 
 study = current_study()
 st.title("Which recordings are new?", anchor=False)

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from core.analysis.comparison import MEASURES, MOST_LINES, Comparison, attribute_names
-from core.analysis.intervals import FEWEST_FOR_A_SLOPE
+from core.analysis.summaries.comparison import MEASURES, MOST_LINES, Comparison, attribute_names
+from core.analysis.summaries.intervals import FEWEST_FOR_A_SLOPE
 from core.wording import count_text
-from dashboard import browsing
+from dashboard.charts import comparison as charts
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study
-from dashboard.figures import comparison as figures
-from dashboard.selection import choose
-from dashboard.text import plain
+from dashboard.widgets import browsing
+from dashboard.widgets.selection import choose
+from dashboard.widgets.text import plain
 
 study = current_study()
 browsing.show_heading(study, "How do families differ?")
@@ -46,7 +46,7 @@ if attribute is None:
         f"{measure.title}, as a mean of {families}: **{measure.text(mean['mean'])}**"
         + (f" (95% interval {bounds})." if bounds else ".")
     )
-    figure, key = figures.side_by_side(comparison), "A large dot is a family, and grey shows its single days."
+    figure, key = charts.side_by_side(comparison), "A large dot is a family, and grey shows its single days."
 elif as_trend:
     if line := comparison.line:
         slope, low, high = (f"{float(f'{one:.2g}'):+g}" for one in (line.slope, line.low, line.high))
@@ -56,18 +56,18 @@ elif as_trend:
         )
     else:
         st.markdown(f"A line needs at least {FEWEST_FOR_A_SLOPE} families, and must not rest on one of them.")
-    figure, key = figures.against(comparison), "A dot is a family at one value of the attribute."
+    figure, key = charts.against(comparison), "A dot is a family at one value of the attribute."
 else:
     st.markdown(f"{measure.title} by {plain(attribute)}, in {families}.")
     figure, key = (
-        figures.by_group(comparison),
+        charts.by_group(comparison),
         "A dot is a family, and a diamond their mean with its 95% interval.",
     )
 show_chart(figure, key="families", alt=f"{measure.title} for each family")
 
 views = [
-    ("By hour of day", comparison.by_hour, figures.by_hour),
-    ("Over time", comparison.over_time, figures.over_time),
+    ("By hour of day", comparison.by_hour, charts.by_hour),
+    ("Over time", comparison.over_time, charts.over_time),
 ]
 for column, (title, table, draw) in zip(
     st.columns(2, gap="large"), [view for view in views if len(view[1])], strict=False

@@ -2,18 +2,17 @@
 
 import streamlit as st
 
-from core.analysis.measures import measure
-from core.analysis.moments import EPISODE_GAP_S, episodes
-from core.analysis.selection import Scope, Selection
-from core.library.records import Session
+from core.analysis.summaries.measures import measure
+from core.analysis.summaries.moments import EPISODE_GAP_S, episodes
+from core.analysis.summaries.selection import Scope, Selection
+from core.data.records import Session
 from core.wording import count_text, dbfs_text, minutes_text
-from dashboard import browsing
 from dashboard.components.explorer import moment_list, show_explorer
 from dashboard.context import current_study
-from dashboard.feedback import showing_problems
-from dashboard.marking import show_marks
-from dashboard.text import plain
-from dashboard.timelines import recent_timeline
+from dashboard.widgets import browsing
+from dashboard.widgets.feedback import showing_problems
+from dashboard.widgets.marking import show_marks
+from dashboard.widgets.text import plain
 
 MOST_EPISODES = 50
 
@@ -22,7 +21,7 @@ MOST_EPISODES = 50
 @showing_problems()
 def explore(session: Session) -> None:
     study = current_study()
-    timeline = recent_timeline(study, session)
+    timeline = study.results.recent_timeline(session)
     found = episodes(timeline)
     note = f"{count_text(len(found), 'episode')}, the most high chaos first."
     note += f" A lull of over {EPISODE_GAP_S} s ends one."

@@ -1,19 +1,18 @@
 import streamlit as st
 
+from core.analysis.evaluation.caveats import SUBSET_NAMES, notes
 from core.analysis.evaluation.evaluation import evaluate
 from core.analysis.evaluation.judging import ENOUGH_LABELS, LevelColumn, with_model
-from core.analysis.evaluation.words import SUBSET_NAMES, notes
 from core.data.tasks import TASKS
-from core.library.access import Permission
+from core.library.access.permissions import Permission
 from dashboard.accuracy import results
 from dashboard.accuracy.checks import show_coders, show_detector
 from dashboard.accuracy.widgets import choose_task
-from dashboard.browsing import show_heading
 from dashboard.context import current_study
-from dashboard.feedback import done
-from dashboard.navigation import offer_pages
-from dashboard.selection import link
-from dashboard.text import plain
+from dashboard.navigation import link, offer_pages
+from dashboard.widgets.browsing import show_heading
+from dashboard.widgets.feedback import done
+from dashboard.widgets.text import plain
 
 study = current_study()
 show_heading(study, "How far can the models be trusted here?")

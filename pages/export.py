@@ -7,10 +7,10 @@ from core.analysis.export.folder import USUAL_TABLES
 from core.analysis.export.methods import methods_paragraph
 from core.analysis.export.tables import TABLES
 from core.wording import count_text, minutes_text
-from dashboard import browsing
 from dashboard.context import current_study
-from dashboard.routes.downloads import scope_parameters
-from dashboard.selection import link
+from dashboard.navigation import link
+from dashboard.widgets import browsing
+from dashboard.widgets.browsing import scope_parameters
 
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 LONG_EXPORT_S = 500 * 3600  # of audio

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.wording import count_text, minutes_text
-from dashboard import browsing
 from dashboard.components.families import show_families
 from dashboard.context import current_study
-from dashboard.text import plain
+from dashboard.widgets import browsing
+from dashboard.widgets.text import plain
 
 study = current_study()
 browsing.show_heading(study, "Who has been recorded?")

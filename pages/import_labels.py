@@ -5,8 +5,8 @@ import streamlit as st
 from core.formats.annotation_readers import SUFFIXES, read_annotations
 from dashboard.accuracy.importing import offer_import, show_imports
 from dashboard.context import current_study
-from dashboard.feedback import showing_problems
 from dashboard.navigation import offer_pages
+from dashboard.widgets.feedback import showing_problems
 
 study = current_study()
 st.title("Have you labelled recordings elsewhere?", anchor=False)

@@ -2,22 +2,21 @@
 
 import streamlit as st
 
-from core.library.quality import flags_by_session
 from core.wording import count_text
-from dashboard.adding import mending_forms, sources
+from dashboard.adding import editing_forms, sources
 from dashboard.adding.preview import bullets
-from dashboard.adding.words import session_line, session_row, statuses
+from dashboard.adding.session_text import session_line, session_row, statuses
 from dashboard.context import current_study
-from dashboard.feedback import done
-from dashboard.selection import choose_family, choose_session
-from dashboard.text import plain
+from dashboard.widgets.feedback import done
+from dashboard.widgets.selection import choose_family, choose_session
+from dashboard.widgets.text import plain
 
 study = current_study()
 st.title("Does any session need mending?", anchor=False)
 sessions = study.sessions.all()
-flags, states = flags_by_session(study, sessions), statuses(study, sessions)
+flags, states = study.sessions.flags(sessions), statuses(study, sessions)
 
-if missing := study.mending.missing_audio():
+if missing := study.editing.missing_audio():
     with st.expander(
         f"The audio of {count_text(len(missing), 'file')} is gone or was replaced", icon=":material/link_off:"
     ):
@@ -29,7 +28,7 @@ if missing := study.mending.missing_audio():
             sources.show_allowed_folders(study)
         if folder := sources.choose_server_folder(study, "relink", "Look in this folder"):
             sources.forget_server_folder(study, "relink")
-            found = study.mending.relink(folder, st.progress(0.0, "Comparing files…").progress)
+            found = study.editing.relink(folder, st.progress(0.0, "Comparing files…").progress)
             done(f"Found {len(found)} of {count_text(len(missing), 'missing file')}.")
 
 if sessions:
@@ -80,16 +79,16 @@ if session:
         ["Start", "Naps and time off", "Details", "Move or join", "Family", "Delete"]
     )
     with start:
-        mending_forms.mend_start(study, session)
+        editing_forms.mend_start(study, session)
     with spans:
-        mending_forms.mend_spans(study, session)
+        editing_forms.mend_spans(study, session)
     with details:
-        mending_forms.mend_details(study, session)
+        editing_forms.mend_details(study, session)
     with move:
-        mending_forms.move_or_join(study, session)
+        editing_forms.move_or_join(study, session)
     with of_family:
-        mending_forms.mend_family(study, session.family)
+        editing_forms.mend_family(study, session.family)
     if delete.button("Delete this session…"):
-        mending_forms.confirm_deleting_session(session)
+        editing_forms.confirm_deleting_session(session)
 elif family:
-    mending_forms.mend_family(study, family)
+    editing_forms.mend_family(study, family)

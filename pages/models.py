@@ -1,15 +1,15 @@
 import streamlit as st
 
-from core.library.model_store import ModelStore
-from dashboard.context import current_study
+from core.library.upkeep.model_store import ModelStore
+from dashboard.context import current_study, served_library
 from dashboard.models.choosing import by_task, choose_models, show_cards
 from dashboard.models.comparing import compare_models
 from dashboard.models.getting import offer_downloads, offer_import
-from dashboard.models.words import demo_sounds
-from dashboard.provenance import show_provenance
+from dashboard.models.model_text import demo_sounds
+from dashboard.widgets.provenance import show_provenance
 
 study = current_study()
-installed, store = by_task(study), ModelStore(study.library, demo_sounds, study.user)
+installed, store = by_task(study), ModelStore(served_library(), demo_sounds, study.user)
 
 st.title("Which models score this study?", anchor=False)
 show_provenance(study)

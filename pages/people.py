@@ -1,8 +1,8 @@
 import streamlit as st
 
-from core.library.access import Role
+from core.library.access.permissions import Role
 from dashboard.context import current_study
-from dashboard.people import add_person, change_person, manage_accounts
+from dashboard.widgets.people import add_person, change_person, manage_accounts
 
 study = current_study()
 st.title("Who can see this study?", anchor=False)

@@ -4,14 +4,14 @@ from core.analysis.evaluation.evaluation import evaluate
 from core.analysis.evaluation.judging import ENOUGH_LABELS
 from core.analysis.review import DOUBLE_CODED_SHARE
 from core.data.tasks import TASKS
-from core.library.clock import clock_text
+from core.formats.clock import clock_text
 from dashboard.accuracy.checks import show_coders, show_detector
 from dashboard.accuracy.rubric import ADVICE, QUESTIONS, choices
 from dashboard.accuracy.widgets import choose_task, mount_styled
 from dashboard.context import current_study
-from dashboard.navigation import offer_pages
-from dashboard.provenance import show_provenance
-from dashboard.selection import choose_family, choose_session, link
+from dashboard.navigation import link, offer_pages
+from dashboard.widgets.provenance import show_provenance
+from dashboard.widgets.selection import choose_family, choose_session
 
 QUEUES = {
     "Random": ("random", "Start here: random clips show how the model does on an ordinary day."),

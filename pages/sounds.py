@@ -3,14 +3,14 @@
 import polars as pl
 import streamlit as st
 
-from core.analysis.measures import measure
-from core.vocabulary import SOUND_NAMES
+from core.analysis.summaries.measures import measure
+from core.data.vocabulary import SOUND_NAMES
 from core.wording import count_text, listed, minutes_text, share_text
-from dashboard import browsing
+from dashboard.charts.sounds import level_makeup, sound_heatmaps
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study
-from dashboard.figures.sounds import level_makeup, sound_heatmaps
-from dashboard.text import plain
+from dashboard.widgets import browsing
+from dashboard.widgets.text import plain
 
 study = current_study()
 browsing.show_heading(study, "What is heard in this home?")

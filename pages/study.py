@@ -1,10 +1,10 @@
 import streamlit as st
 
 from core.models.registry import MODEL_SETS
-from dashboard.adding.words import remains_lines
-from dashboard.context import current_study
-from dashboard.feedback import done, showing_problems
-from dashboard.text import plain
+from dashboard.adding.session_text import remains_lines
+from dashboard.context import current_study, served_library
+from dashboard.widgets.feedback import done, showing_problems
+from dashboard.widgets.text import plain
 
 study = current_study()
 settings = study.settings
@@ -40,7 +40,7 @@ with st.container(width=680):
                 ],
             )
             if st.form_submit_button("Create study"):
-                created = study.library.create_study(name, study.user, models=models)
+                created = served_library().create_study(name, study.user, models=models)
                 st.query_params.from_dict({"study": created.name})
                 done(f"Created the study {created.name}.")
 

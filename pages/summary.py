@@ -4,15 +4,16 @@ from datetime import date
 
 import streamlit as st
 
-from core.analysis.summary import Day, Summary, day_named, latest_day, recorded_days
+from core.analysis.summaries.summary import Day, Summary, day_named, latest_day, recorded_days
 from core.wording import date_text
-from dashboard import browsing
+from dashboard.charts.summary import earlier_days, hourly_bars, source_bars
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study
-from dashboard.figures.summary import earlier_days, hourly_bars, source_bars
-from dashboard.routes.downloads import scope_parameters
-from dashboard.selection import choose, link
-from dashboard.text import plain
+from dashboard.navigation import link
+from dashboard.widgets import browsing
+from dashboard.widgets.browsing import scope_parameters
+from dashboard.widgets.selection import choose
+from dashboard.widgets.text import plain
 
 study = current_study()
 browsing.show_heading(study, "What did the day sound like?")

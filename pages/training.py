@@ -7,10 +7,10 @@ from core.wording import count_text
 from dashboard.accuracy.training_form import choose_request
 from dashboard.accuracy.training_results import show_jobs, show_result
 from dashboard.accuracy.widgets import choose_task
-from dashboard.browsing import show_heading
 from dashboard.context import current_study
-from dashboard.feedback import showing_problems
 from dashboard.navigation import offer_pages
+from dashboard.widgets.browsing import show_heading
+from dashboard.widgets.feedback import showing_problems
 
 study = current_study()
 show_heading(study, "Can your labels make the model better?")

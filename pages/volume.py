@@ -2,17 +2,16 @@
 
 import streamlit as st
 
-from core.analysis.moments import VolumeAndChaos
-from core.library.records import Session
-from core.vocabulary import LEVEL_NAMES
+from core.analysis.summaries.moments import VolumeAndChaos
+from core.data.records import Session
+from core.data.vocabulary import LEVEL_NAMES
 from core.wording import dbfs_text
-from dashboard import browsing
+from dashboard.charts.volume import volume_by_level
 from dashboard.components.chart import show_chart
 from dashboard.components.explorer import Cells, moment_list, show_explorer
 from dashboard.context import current_study
-from dashboard.feedback import showing_problems
-from dashboard.figures.volume import volume_by_level
-from dashboard.timelines import recent_timeline
+from dashboard.widgets import browsing
+from dashboard.widgets.feedback import showing_problems
 
 CELLS: Cells = {
     "Chaos": lambda row: LEVEL_NAMES[row["chaos_level"]],
@@ -38,13 +37,13 @@ def explore(session: Session, found: VolumeAndChaos) -> None:
             ),
         )
     ]
-    show_explorer(study, recent_timeline(study, session), lists, sounds=False)
+    show_explorer(study, study.results.recent_timeline(session), lists, sounds=False)
 
 
 study = current_study()
 browsing.show_heading(study, "Is chaos just loudness?")
 session = browsing.chosen_scored_session(study)
-found = VolumeAndChaos.of(recent_timeline(study, session))
+found = VolumeAndChaos.of(study.results.recent_timeline(session))
 if found.by_level.is_empty():
     st.info("All of this session is excluded.", icon=":material/info:")
     st.stop()

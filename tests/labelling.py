@@ -5,12 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from core.library.access import OWNER
-from core.library.labels import Label, Queue
-from core.library.worker import work
+from core.library.access.permissions import OWNER
+from core.library.sessions.labels import Label, Queue
+from core.library.upkeep.worker import work
 from core.simulation.made import SYNTHESISERS
 from core.simulation.signals import at_level
 from core.simulation.sounds import looped
+from tests.owner import library_of
 from tests.recordings import RATE_HZ, write_audio
 
 PASSWORD = "a long enough passphrase"
@@ -41,20 +42,20 @@ def add_session(study, folder, family, levels=(0, 1, 2, 3), seed=0, name=None, s
 
 def scored_families(study, folder, count=3, levels=(0, 1, 2, 3)):
     sessions = [add_session(study, folder, f"F{index + 1}", levels, seed=index) for index in range(count)]
-    assert not work(study.library).problems
+    assert not work(library_of(study)).problems
     return sessions
 
 
 def member(study, name, role, **grant):
     """The study as a new member sees it."""
-    accounts = study.library.accounts(OWNER)
+    accounts = library_of(study).accounts(OWNER)
     user = accounts.add(name, PASSWORD)
     if user.runs_library:  # as a library's first account does, until there is another
         accounts.add("admin", PASSWORD, runs_library=True)
         accounts.set_runs_library(name, False)
         user = replace(user, runs_library=False)
     study.members.set(name, role, **grant)
-    return study.library.study(study.name, user)
+    return library_of(study).study(study.name, user)
 
 
 def label(session, text, onset_s, offset_s, coder="Ana", queue=Queue.RANDOM):

@@ -6,11 +6,13 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 
-from core.library import schema
-from core.library.clock import to_utc
+from core.data.vocabulary import LEVEL_COLUMNS, SEGMENT_S, TAG_WINDOW_S, TAGS
+from core.files import file_version
+from core.formats.clock import to_utc
+from core.library.catalog import schema
 from core.scoring.detector import EVIDENCE_SCHEMA
 from core.scoring.signals import SIGNALS_KEY
-from core.vocabulary import LEVEL_COLUMNS, SEGMENT_S, TAG_WINDOW_S, TAGS
+from tests.owner import library_of
 
 MORNING = datetime(2026, 3, 2, 9, 0)
 
@@ -48,7 +50,7 @@ def write_scores(study, content_hash, levels, dbfs=None, sounds=None, duration_s
         for level, name in enumerate(LEVEL_COLUMNS)
     }
     evidence = [([cry] if crying else [], None, None) for crying in heard("cry", segments)]
-    scores = study.library.scores[content_hash]
+    scores = library_of(study).scores[content_hash]
     scores.write(SIGNALS_KEY, segments.with_columns(**signals, digital_silence=False))
     scores.write(models.chaos.cache_key, segments.with_columns(**chances))
     scores.write(
@@ -70,8 +72,10 @@ def insert_session(
         "duration_s": duration_s,
     }
     recording["path"] = str(
-        path or study.library.folders.root.parent / "server-folder" / f"{content_hash}.wav"
+        path or library_of(study).folders.root.parent / "server-folder" / f"{content_hash}.wav"
     )
+    if path:  # its sound stands for the made-up checksum
+        recording["file_version"] = file_version(path)
     recording_id = connection.execute(schema.recordings.insert(), recording).lastrowid
     session = {
         "family_id": family.id,
@@ -97,7 +101,7 @@ def add_scored(
     family = study.families.find(family) or study.families.create(family, zone, about)
     content_hash = secrets.token_hex(32)
     duration_s = write_scores(study, content_hash, levels, dbfs, sounds, duration_s)
-    with study.library.database.write() as connection:
+    with library_of(study).database.write() as connection:
         session_id = insert_session(
             connection, study, family, content_hash, duration_s, start, name, **details
         )

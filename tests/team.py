@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.library.access import Role
+from core.data.records import Session
+from core.library.access.permissions import Role
 from core.library.library import Library
-from core.library.records import Session
-from core.library.worker import work
+from core.library.upkeep.worker import work
 from tests.labelling import label
 from tests.recordings import write_recording
 

@@ -15,21 +15,21 @@ from core.audio.discover import find_audio
 from core.audio.info import AudioInfo
 from core.audio.probe import probe
 from core.checksum import sha256_of
+from core.data.records import Family, Part, Recording, Session
+from core.data.vocabulary import LEVELS, TAGS
 from core.errors import HubbubError
+from core.library.derived.timeline import Timeline, build_timeline
 from core.library.folders import Folders
-from core.library.records import Family, Part, Recording, Session
-from core.library.timeline import Timeline, build_timeline
 from core.models.registry import Registry, set_title
 from core.progress import Progress, no_progress
 from core.scoring.cache import ScoreCache
 from core.scoring.derive import SEGMENT_COLUMNS, TAG_COLUMNS
 from core.scoring.pipeline import Scorer, expected_seconds, local_scorer
 from core.scoring.signals import OFFSET_COLUMN, SIGNALS_KEY
-from core.vocabulary import LEVELS, TAGS
 from core.wording import spoken_duration
 
 if TYPE_CHECKING:
-    from core.library.withdrawals import Withdrawals
+    from core.library.catalog.withdrawals import Withdrawals
 
 LONG_JOB_S = 60
 
@@ -158,7 +158,7 @@ class OneOff:
     def _withdrawals(self) -> "Withdrawals | None":
         if not self.folders.catalog.exists():
             return None
-        from core.library.recording_files import stored_withdrawals  # SQLAlchemy is slow to import
+        from core.library.catalog.recording_files import stored_withdrawals  # SQLAlchemy is slow to import
 
         return stored_withdrawals(self.folders.catalog)
 

@@ -3,22 +3,19 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.random import Generator
 
 from core.analysis.evaluation.windows import KEY, TOLERANCE_S, study_windows
+from core.data.records import Session
+from core.data.vocabulary import WINDOW_S, LabelTask
 from core.errors import HubbubError
-from core.library.access import Permission
-from core.library.answers import answers
-from core.library.labels import CLASSES, HEARD, UNFILTERED, Label, LabelTask, Queue, usable_stretches
-from core.library.records import Session
-from core.vocabulary import WINDOW_S
-
-if TYPE_CHECKING:
-    from core.library.study import Study
+from core.library.access.permissions import Permission
+from core.library.sessions.labels import CLASSES, HEARD, UNFILTERED, Label, Queue, usable_stretches
+from core.library.study import Study
 
 ReviewQueue = Literal["random", "continuous", "candidates", "uncertain"]
 
@@ -27,7 +24,7 @@ SESSIONS_PER_BATCH = 6  # that candidates and uncertain clips are drawn from
 SECOND_OPINION_EVERY = 4  # clips, while any are due
 
 
-class Clip(NamedTuple):
+class ReviewClip(NamedTuple):
     session_id: int
     recording_id: int
     onset_s: float
@@ -43,7 +40,7 @@ class Saved(NamedTuple):
 
 @dataclass(frozen=True)
 class Review:
-    study: "Study"
+    study: Study
     task: LabelTask
 
     def __post_init__(self) -> None:
@@ -60,7 +57,7 @@ class Review:
         from_elapsed_s: float = 0,
         double_coded_share: float = DOUBLE_CODED_SHARE,
         rng: Generator | None = None,
-    ) -> list[Clip]:
+    ) -> list[ReviewClip]:
         """Clips that need a label. `passed` are the (recording, onset) of those skipped or handed out.
 
         A share of what others labelled is mixed in for a second opinion, and keeps the queue it came from.
@@ -91,7 +88,7 @@ class Review:
                 clips.insert(int(rng.integers(min(len(clips), count - wanted) + 1)), clip)
         return clips[:count]
 
-    def save(self, clip: Clip, labels: Sequence[str]) -> Saved:
+    def save(self, clip: ReviewClip, labels: Sequence[str]) -> Saved:
         """One level, or every sound heard with the main one first. No sounds means none of the seven."""
         session, window_s = self.study.sessions.get(clip.session_id), WINDOW_S[self.task]
         if not set(labels) <= set(CLASSES[self.task]) or (self.task == "chaos" and len(labels) != 1):
@@ -106,7 +103,7 @@ class Review:
         place = clip.onset_s, clip.onset_s + window_s, self.study.user.name, Queue(clip.queue)
         names = [*labels, HEARD] if self.task == "tags" else labels
         ids = self.study.labels.add(Label(clip.recording_id, self.task, name, *place) for name in names)
-        table = answers(self.study.library, session, self.study.models, self.task)
+        table = self.study.predictions.of(session, self.study.models, self.task)
         here = (pl.col("recording_id") == clip.recording_id) & (pl.col("onset_s") == clip.onset_s)
         found = table.filter(here)["predicted"].to_list() if table is not None else []
         return Saved(ids, CLASSES[self.task][found[0]] if found else None)
@@ -152,7 +149,7 @@ class Review:
     ) -> pl.DataFrame:
         found, models = [self._at_random([], 0, rng)], self.study.models
         for index in rng.permutation(len(sessions)):
-            table = answers(self.study.library, sessions[index], models, self.task)
+            table = self.study.predictions.of(sessions[index], models, self.task)
             if table is None:
                 continue
             table = table.join(done, on=KEY, how="anti").with_columns(
@@ -180,7 +177,7 @@ class Review:
         lots = np.frombuffer(b"".join(hashlib.sha256(place).digest()[:4] for place in places), "<u4")
         return alone.filter(lots < share * 2.0**32)
 
-    def _clips(self, rows: pl.DataFrame, sessions: dict[int, Session]) -> list[Clip]:
+    def _clips(self, rows: pl.DataFrame, sessions: dict[int, Session]) -> list[ReviewClip]:
         """Leaves out a window that spans a pause, since it cannot be played in one piece."""
         clips = []
         for session_id, recording_id, onset_s, queue in rows.select("session_id", *KEY, "queue").iter_rows():
@@ -192,6 +189,6 @@ class Review:
                     and offset_s <= part.offset_s
                 ):
                     clips.append(
-                        Clip(session_id, recording_id, onset_s, offset_s, onset_s + part.shift_s, queue)
+                        ReviewClip(session_id, recording_id, onset_s, offset_s, onset_s + part.shift_s, queue)
                     )
         return clips

@@ -60,7 +60,7 @@ def _mono(info: AudioInfo, onset_s: int, minds_offsets: bool) -> Generator[Sampl
     if info.pieces:
         yield from _joined(info, onset_s, minds_offsets)
         return
-    decoder = import_module(f"core.audio.{info.decoder}")  # each brings its own library
+    decoder = import_module(f"core.audio.decoders.{info.decoder}")  # each brings its own library
     lead_in_s = min(onset_s, 1) if info.channels > 1 else 0  # mixing looks one second back
     try:
         with closing(decoder.read_frames(info, (onset_s - lead_in_s) * info.rate_hz)) as pieces:

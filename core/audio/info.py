@@ -46,7 +46,7 @@ class AudioInfo:
     rate_hz: int
     channels: int
     duration_s: float
-    decoder: str  # the module of this package that reads it
+    decoder: str  # the module of `decoders` that reads it
     notes: tuple[str, ...] = ()
     embedded_start: datetime | None = None
     layout: WavLayout | Mp3Layout | None = field(default=None, repr=False)

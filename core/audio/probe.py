@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from core.audio.decoders.wav_header import read_wav_header
 from core.audio.info import MAX_CHANNELS, MAX_DURATION_S, MAX_RATE_HZ, MIN_RATE_HZ, AudioInfo
-from core.audio.wav_header import read_wav_header
 from core.errors import HubbubError
+from core.files import file_version
 from core.wording import spoken_duration
 
 __all__ = ["AudioInfo", "probe"]
@@ -34,12 +35,6 @@ def probe(path: Path) -> AudioInfo:
         f"{spoken_duration(info.lacks_s)}, which counts as not recorded. If it is a copy, copy it again."
     )
     return replace(info, notes=(*info.notes, note))
-
-
-def file_version(path: Path) -> str:
-    """Changes whenever the file is written to or replaced."""
-    status = path.stat()
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
 def require_unchanged(info: AudioInfo) -> None:
@@ -69,12 +64,12 @@ def _describe(path: Path, _version: str) -> AudioInfo:
     if header and (info := header.describe(path)):
         return info
     if magic.startswith(b"fLaC"):
-        from core.audio.sndfile import describe_flac
+        from core.audio.decoders.sndfile import describe_flac
 
         if info := describe_flac(path):
             return info
 
-    from core.audio import compressed  # slow to import, and most recordings are WAV
+    from core.audio.decoders import compressed  # slow to import, and most recordings are WAV
 
     is_understated = header is not None and header.understates_size
     info = compressed.describe(path, ignore_wav_size=is_understated)

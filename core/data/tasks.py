@@ -2,7 +2,16 @@
 
 from dataclasses import dataclass
 
-from core.vocabulary import LEVEL_COLUMNS, LEVEL_NAMES, LEVELS, SEGMENT_S, TAG_NAMES, TAG_WINDOW_S, TAGS, Task
+from core.data.vocabulary import (
+    LEVEL_COLUMNS,
+    LEVEL_NAMES,
+    LEVELS,
+    SEGMENT_S,
+    TAG_NAMES,
+    TAG_WINDOW_S,
+    TAGS,
+    Task,
+)
 
 
 @dataclass(frozen=True)

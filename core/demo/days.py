@@ -13,6 +13,7 @@ from numpy.random import Generator
 from scipy.signal import fftconvolve
 
 from core.audio.chunk import MODEL_RATE_HZ, Samples
+from core.data.vocabulary import SEGMENT_S, TAG_WINDOW_S
 from core.demo.routines import ACTIVITIES, ASLEEP, FAR, NEAR, VISITS, Family, Layer, Visit
 from core.demo.sounds import demo_bank
 from core.files import replacing
@@ -21,7 +22,6 @@ from core.simulation.rubric import KINDS
 from core.simulation.scene import Scene, Source
 from core.simulation.signals import add_at, at_level, count, faded, gain
 from core.simulation.sounds import Sound, SoundBank, looped
-from core.vocabulary import SEGMENT_S, TAG_WINDOW_S
 
 SEED = 2026
 MINUTE_S = 60

@@ -3,10 +3,10 @@
 import numpy as np
 
 from core.audio.chunk import MODEL_RATE_HZ, Samples
+from core.data.vocabulary import TAG_WINDOW_S
 from core.demo.days import SEED, Home
 from core.demo.routines import ACTIVITIES, VISITS
 from core.demo.sounds import demo_bank
-from core.vocabulary import TAG_WINDOW_S
 
 WINDOWS_PER_ACTIVITY = 2
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from core.data.records import SpanKind
 from core.demo.days import DemoSession, write_demo_sessions
 from core.errors import HubbubError
-from core.library.labels import HEARD, Label, Queue
 from core.library.library import Library
-from core.library.records import SpanKind
+from core.library.sessions.labels import HEARD, Label, Queue
 from core.library.study import Study
 
 DEMO_STUDY = "demo"
@@ -25,7 +25,7 @@ def unfinished_demo(library: Library) -> Study | None:
     return study
 
 
-def fill_demo(study: Study, sounds: Path | None = None) -> None:
+def fill_demo(library: Library, study: Study, sounds: Path | None = None) -> None:
     """Safe to run again after an interruption: the days are seeded, so intake knows the ones it has."""
     study.set_daytime(study.settings.daytime_start_hour, study.settings.daytime_end_hour, MINIMUM_HOURS)
     for day in write_demo_sessions(study.uploads.folder / DEMO_STUDY, sounds):
@@ -45,7 +45,7 @@ def fill_demo(study: Study, sounds: Path | None = None) -> None:
             for onset_s, offset_s in day.sleep:
                 study.spans.mark(session, SpanKind.SLEEP, onset_s, offset_s)
             study.labels.add(_labels(day, session.recordings[0].id), source="Demo labels (made by rule)")
-    _finished_mark(study.library).touch(0o600)
+    _finished_mark(library).touch(0o600)
 
 
 def _labels(day: DemoSession, recording_id: int) -> Iterator[Label]:

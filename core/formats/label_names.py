@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+from core.data.vocabulary import LEVEL_NAMES, LEVELS, TAG_NAMES, TAGS
 from core.errors import HubbubError
 from core.formats.annotation_readers import Mark
 from core.formats.tables import heading_key
-from core.vocabulary import LEVEL_NAMES, LEVELS, TAG_NAMES, TAGS
 
 IGNORE = "ignore"
 ALL_OTHERS = "*"

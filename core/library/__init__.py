@@ -1,1 +1,1 @@
-"""The catalog, results, clock time, accounts and the worker."""
+"""A library on disk, and each user's checked way into a study: `library.Library` and `study.Study`."""

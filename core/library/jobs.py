@@ -1,25 +1,22 @@
 """A study's queue of work. It lives in the catalog, so it outlives the browser's tab and the server."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
-from core.errors import AccessError, HubbubError
-from core.library import schema
-from core.library.access import Permission
-from core.library.database import Database
+from core.data.records import Session
+from core.errors import AccessError
+from core.library.access.gate import Gate
+from core.library.access.permissions import Permission
+from core.library.catalog import schema
+from core.library.catalog.database import Database
 from core.library.faults import unless_unwritable
-from core.library.records import Session
 from core.models.card import ModelSet
 from core.scoring.pipeline import expected_seconds
-
-if TYPE_CHECKING:
-    from core.library.study import Study
 
 
 class State(StrEnum):
@@ -56,66 +53,48 @@ class Job:
 class Jobs:
     """Those who may edit a study see all its jobs, and others their own."""
 
-    study: "Study"
+    _gate: Gate
 
     def queue_scoring(self, sessions: Iterable[Session], models: ModelSet) -> None:
         """Also with models other than the study's, to compare them."""
-        self.study.require(Permission.ADD)
-        sessions = self.study.sessions.current(sessions)
-        with self.study.library.database.write() as connection:
+        self._gate.require(Permission.ADD)
+        sessions = self._gate.current(sessions)
+        with self._gate.store.database.write() as connection:
             rows = connection.execute(schema.jobs.select().where(self._in_study, _columns.kind == "score"))
             alike = {row.session_id: row for row in rows if row.settings == models.names}
             for session in sessions:
                 if (row := alike.get(session.id)) and row.state in UNFINISHED:
                     continue
                 connection.execute(schema.jobs.delete().where(_columns.id == (row and row.id)))
-                connection.execute(schema.jobs.insert(), scoring_job(self.study, session.id, models))
+                connection.execute(schema.jobs.insert(), scoring_job(self._gate, session.id, models))
 
-    def queue_unscored(self) -> None:
-        """Sessions whose scores are missing or damaged with no job to say why, as after an upgrade."""
-        with suppress(HubbubError):  # a model that is not installed; the pages say so
-            models, jobs = self.study.models, self.all(*UNFINISHED, *STOPPED)
-            explained = {job.session.id for job in jobs if job.session}
-            damaged = {
-                session.id for session in self.study.results.damaged(self.study.sessions.all(), models)
-            }
-            unscored = [
-                session
-                for session in self.study.sessions.all()
-                if session.id not in explained
-                and not self.study.results.is_scored(session, models)
-                and (session.id in damaged or all(one.path.is_file() for one in session.recordings))
-            ]
-            if unscored:
-                self.queue_scoring(unscored, models)
-
-    def queue(self, kind: str, title: str, settings: dict[str, Any], permission: Permission) -> int:
-        """Other work, done by the worker's handler for `kind`. Returns the job's id."""
-        self.study.require(permission)
-        with self.study.library.database.write() as connection:
+    def queue(self, kind: str, title: str, settings: dict[str, Any]) -> int:
+        """Training, done by the worker's handler for `kind`. Returns the job's id."""
+        self._gate.require(Permission.TRAIN)
+        with self._gate.store.database.write() as connection:
             return connection.execute(
-                schema.jobs.insert(), job_row(self.study, kind, title, settings)
+                schema.jobs.insert(), job_row(self._gate, kind, title, settings)
             ).lastrowid
 
     def all(self, *states: State, kind: str | None = None) -> list[Job]:
         """Oldest first."""
         query = schema.jobs.select().where(self._visible, _columns.state.in_(states or State))
-        with self.study.library.database.read() as connection:
+        with self._gate.store.database.read() as connection:
             rows = connection.execute(query.where(_columns.kind == kind) if kind else query).all()
-        sessions = self.study.snapshot.sessions
+        sessions = self._gate.snapshot.sessions
         return [_job(row, sessions.get(row.session_id)) for row in sorted(rows, key=lambda row: row.id)]
 
     def time_left_s(self) -> float:
         """At the speed last measured with the study's models, or else the one on their cards."""
         measured = schema.jobs.select().where(_columns.kind == "score", _columns.speed > 0)
-        with self.study.library.database.read() as connection:
+        with self._gate.store.database.read() as connection:
             rows = connection.execute(measured.order_by(_columns.started_at.desc()).limit(20)).all()
-        speeds = [row.speed for row in rows if row.settings == self.study.settings.model_names][:3]
+        speeds = [row.speed for row in rows if row.settings == self._gate.settings.model_names][:3]
         audio_left_s = sum(
             job.audio_s * (1 - job.progress * (job.kind == "score")) for job in self.all(*UNFINISHED)
         )
         return (
-            audio_left_s / max(speeds) if speeds else expected_seconds(self.study.models.models, audio_left_s)
+            audio_left_s / max(speeds) if speeds else expected_seconds(self._gate.models.models, audio_left_s)
         )
 
     def cancel(self, *job_ids: int) -> None:
@@ -127,43 +106,43 @@ class Jobs:
 
     def dismiss(self, *job_ids: int) -> None:
         """Takes finished jobs off the list."""
-        self.study.require(Permission.ADD)
+        self._gate.require(Permission.ADD)
         finished = self._visible & _columns.id.in_(job_ids) & _columns.state.not_in(UNFINISHED)
-        with self.study.library.database.write() as connection:
+        with self._gate.store.database.write() as connection:
             connection.execute(schema.jobs.delete().where(finished))
 
     def _change(
         self, job_ids: tuple[int, ...], states: tuple[State, ...], action: str, **values: Any
     ) -> None:
-        self.study.require(Permission.ADD)
+        self._gate.require(Permission.ADD)
         titles = {job.id: job.title for job in self.all()}
         if not titles.keys() >= set(job_ids):
             raise AccessError("There is no such job for you in this study.")
-        with self.study.write(action, ", ".join(titles[job_id] for job_id in job_ids)) as connection:
+        with self._gate.write(action, ", ".join(titles[job_id] for job_id in job_ids)) as connection:
             chosen = _columns.id.in_(job_ids) & _columns.state.in_(states)
             connection.execute(schema.jobs.update().where(chosen).values(message="", **values))
 
     @property
     def _in_study(self) -> sa.ColumnElement[bool]:
-        return _columns.study_id == self.study.id
+        return _columns.study_id == self._gate.id
 
     @property
     def _visible(self) -> sa.ColumnElement[bool]:
-        if self.study.can(Permission.EDIT):
+        if self._gate.can(Permission.EDIT):
             return self._in_study
-        own_sessions = sa.select(schema.sessions.c.id).where(schema.sessions.c.added_by == self.study.user.id)
-        own = (_columns.requested_by == self.study.user.id) | _columns.session_id.in_(own_sessions)
-        return self._in_study & own & sa.literal(self.study.can(Permission.ADD))
+        own_sessions = sa.select(schema.sessions.c.id).where(schema.sessions.c.added_by == self._gate.user.id)
+        own = (_columns.requested_by == self._gate.user.id) | _columns.session_id.in_(own_sessions)
+        return self._in_study & own & sa.literal(self._gate.can(Permission.ADD))
 
 
-def job_row(study: "Study", kind: str, title: str, settings: dict[str, Any]) -> dict[str, Any]:
+def job_row(gate: Gate, kind: str, title: str, settings: dict[str, Any]) -> dict[str, Any]:
     # `requested_by` is emptied when an account is removed, and that must not turn the job into the owner's.
-    settings = settings | {"title": title, "asker_id": study.user.id}
-    return {"study_id": study.id, "requested_by": study.user.id, "kind": kind, "settings": settings}
+    settings = settings | {"title": title, "asker_id": gate.user.id}
+    return {"study_id": gate.id, "requested_by": gate.user.id, "kind": kind, "settings": settings}
 
 
-def scoring_job(study: "Study", session_id: int, models: ModelSet) -> dict[str, Any]:
-    job = {"study_id": study.id, "requested_by": study.user.id, "kind": "score"}
+def scoring_job(gate: Gate, session_id: int, models: ModelSet) -> dict[str, Any]:
+    job = {"study_id": gate.id, "requested_by": gate.user.id, "kind": "score"}
     return job | {"session_id": session_id, "settings": models.names}
 
 

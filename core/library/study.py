@@ -1,131 +1,115 @@
 """The one way to a study's data: an object bound to a user, which checks every read and write."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 import polars as pl
-import sqlalchemy as sa
 
+from core.data.records import Settings
 from core.errors import AccessError, HubbubError
-from core.library import schema
-from core.library.access import Grant, Permission, User, find_grant
-from core.library.accounts import Members
-from core.library.activity import read_activity, record
-from core.library.audio import Audio
-from core.library.families import Families
-from core.library.hours import Hours
+from core.library.access.accounts import Members
+from core.library.access.activity import read_activity
+from core.library.access.gate import Gate
+from core.library.access.permissions import Grant, Permission, User, require_runs_library, study_names
+from core.library.catalog import schema
+from core.library.catalog.withdrawals import last_withdrawal, withdrawn_models
+from core.library.derived.flags import refresh_outdated_flags
+from core.library.derived.hourly_sums import HourlySums
+from core.library.derived.predictions import Predictions
+from core.library.derived.results import Results
 from core.library.intake.adding import Intake
+from core.library.intake.families import Families
 from core.library.intake.server_folders import ServerFolders
 from core.library.intake.uploads import Uploads
 from core.library.jobs import Jobs
-from core.library.labels import Labels
-from core.library.mending import Mending
-from core.library.quality import refresh_outdated_flags
-from core.library.records import Session, Settings
-from core.library.removal import Removal
-from core.library.results import Results
-from core.library.sessions import Sessions
-from core.library.snapshot import Snapshot
-from core.library.spans import Spans
-from core.library.withdrawals import refuse_withdrawn_models
-from core.models.card import Model, ModelSet
-
-if TYPE_CHECKING:
-    from core.library.library import Library
+from core.library.sessions.audio import Audio
+from core.library.sessions.editing import Editing
+from core.library.sessions.labels import Labels
+from core.library.sessions.removal import Removal
+from core.library.sessions.sessions import Sessions
+from core.library.sessions.spans import Spans
+from core.models.card import LEARNT_WITHDRAWN, Model, ModelSet
+from core.models.registry import Registry
 
 
-@dataclass
 class Study:
-    """A change of access takes effect at once, even on an object kept from before."""
+    """Only assembles the parts. Each checks access itself, at the gate."""
 
-    library: "Library"
-    id: int
-    name: str
-    grant: Grant
+    def __init__(self, gate: Gate) -> None:
+        self._gate, self.id, self.name = gate, gate.id, gate.name
+        self.members = Members(gate)
+        self.families = Families(gate)
+        self.sessions = Sessions(gate)
+        self.results = Results(gate)
+        self.hourly_sums = HourlySums(gate)
+        self.predictions = Predictions(gate)
+        self.spans = Spans(gate)
+        self.audio = Audio(gate)
+        self.jobs = Jobs(gate)
+        self.intake = Intake(gate)
+        self.confined_intake = Intake(gate, confined=True)
+        self.uploads = Uploads(gate)
+        self.server_folders = ServerFolders(gate)
+        self.editing = Editing(gate)
+        self.removal = Removal(gate)
+        self.labels = Labels(gate)
+        self.can, self.require, self.log = gate.can, gate.require, gate.log
 
-    def __post_init__(self) -> None:
-        self._checked_revision: int | None = None
-        self.members = Members(self)
-        self.families = Families(self)
-        self.sessions = Sessions(self)
-        self.results = Results(self)
-        self.hours = Hours(self)
-        self.spans = Spans(self)
-        self.audio = Audio(self)
-        self.jobs = Jobs(self)
-        self.intake = Intake(self)
-        self.uploads = Uploads(self)
-        self.server_folders = ServerFolders(self)
-        self.mending = Mending(self)
-        self.removal = Removal(self)
-        self.labels = Labels(self)
+    @property
+    def grant(self) -> Grant:
+        return self._gate.grant
 
     @property
     def user(self) -> User:
-        return self.grant.user
-
-    @property
-    def snapshot(self) -> Snapshot:
-        """Unfiltered: for the parts of this object alone."""
-        snapshot = self.library.snapshot(self.id)
-        self._check_grant(snapshot.revision)
-        return snapshot
+        return self._gate.user
 
     @property
     def settings(self) -> Settings:
-        return self.snapshot.settings
+        return self._gate.settings
+
+    @property
+    def revision(self) -> int:
+        """Rises with every change to the library."""
+        return self._gate.snapshot.revision
 
     @property
     def models(self) -> ModelSet:
-        return self.library.registry.model_set(**self.settings.model_names)
+        return self._gate.models
+
+    @property
+    def registry(self) -> Registry:
+        """For training a model, or choosing one."""
+        self.require(Permission.TRAIN)
+        return self._gate.store.registry
 
     @property
     def installed_models(self) -> dict[str, Model]:
         """One trained in another study is hidden, unless someone who runs the library chooses it here."""
+        self.require(Permission.BROWSE)
         in_use = self.settings.model_names.values()
         return {
             name: model
-            for name, model in self.library.registry.installed().items()
+            for name, model in self._gate.store.registry.installed().items()
             if model.card.study_id in (None, self.id) or name in in_use or self.user.runs_library
         }
 
-    @property
-    def cache_key(self) -> tuple[str, int, Grant, int]:
-        """Key anything cached from this study by it: it changes with the user, their access and the data."""
-        return str(self.library.folders.root), self.id, self.grant, self.library.database.revision
+    def withdrawn_models(self, models: Iterable[Model]) -> list[str]:
+        self.require(Permission.SUMMARIES)
+        return withdrawn_models(self._gate.store.database, models)
 
-    def can(self, permission: Permission) -> bool:
-        return self.grant.allows(permission)
+    def last_withdrawal(self) -> int:
+        self.require(Permission.TRAIN)
+        return last_withdrawal(self._gate.store.database)
 
-    def require(self, permission: Permission, *sessions: Session) -> None:
-        """Also refuses a session that this user may not see, or that is another study's."""
-        self._check_grant(self.library.database.revision)
-        if not self.can(permission):
-            is_admin = self.can(Permission.ADMINISTER)
-            advice = "Allow it on the People page" if is_admin else "Ask an admin of the study"
-            raise AccessError(f"You may not {permission.value}. {advice}.")
-        if sessions:
-            self.sessions.current(sessions)
+    def user_studies(self) -> list[str]:
+        """The names of all that this user may open."""
+        return study_names(self._gate.store.database, self.user)
 
-    @contextmanager
-    def write(
-        self, action: str, subject: str, *, revise: bool = True, narrow: bool = False
-    ) -> Iterator[sa.Connection]:
-        """A change and its log entry, in one transaction. Check access first."""
-        with self.library.database.write(revise=revise, narrow=narrow) as connection:
-            yield connection
-            record(connection, self.user, self.id, action, subject)
-
-    def log(self, action: str, subject: str) -> None:
-        """Note something that changes no data, such as listening or exporting."""
-        with self.library.database.write(revise=False) as connection:
-            record(connection, self.user, self.id, action, subject)
+    def require_runs_library(self) -> None:
+        require_runs_library(self._gate.store.database, self.user)
 
     def activity(self, limit: int | None = None) -> pl.DataFrame:
         self.require(Permission.ADMINISTER)
-        with self.library.database.read() as connection:
+        with self._gate.store.database.read() as connection:
             return read_activity(connection, self.id, limit)
 
     def use_models(self, models: ModelSet) -> None:
@@ -134,12 +118,12 @@ class Study:
         if not self.installed_models.keys() >= set(models.names.values()):
             raise AccessError("There is no such model for you in this study.")
         jobs, earlier = schema.jobs.c, self.settings.model_names
-        newly_chosen = [model for model in models.models if model.name not in earlier.values()]
-        refuse_withdrawn_models(self.library.database, newly_chosen)
+        for name in self.withdrawn_models(one for one in models.models if one.name not in earlier.values()):
+            raise HubbubError(f"Model {name} {LEARNT_WITHDRAWN}. Train it again.")
         self._update("chose models", ", ".join(models.names.values()), model_names=models.names)
         if earlier != models.names:  # or days of work for a slow model would stay ahead in the queue
             unwanted = (jobs.study_id == self.id, jobs.kind == "score", jobs.settings == earlier)
-            with self.library.database.write() as connection:
+            with self._gate.store.database.write() as connection:
                 connection.execute(schema.jobs.delete().where(*unwanted))
         self.jobs.queue_scoring(self.sessions.all(), models)
 
@@ -156,16 +140,8 @@ class Study:
             daytime_end_hour=end_hour,
             minimum_hours=minimum_hours,
         )
-        refresh_outdated_flags(self)
-
-    def _check_grant(self, revision: int) -> None:
-        if revision != self._checked_revision:
-            with self.library.database.read() as connection:
-                grant = find_grant(connection, self.user, self.id)
-            if grant is None:
-                raise AccessError("You no longer have access to this study. Ask an admin.")
-            self.grant, self._checked_revision = grant, revision
+        refresh_outdated_flags(self._gate)
 
     def _update(self, action: str, subject: str, **values: object) -> None:
-        with self.write(action, subject) as connection:
+        with self._gate.write(action, subject) as connection:
             connection.execute(schema.studies.update().where(schema.studies.c.id == self.id).values(values))

@@ -8,13 +8,14 @@ from typing import Self
 
 import msgspec
 
-from core.audio.log_mel import UNCORRECTED, Correction
+from core.audio.front_ends.log_mel import UNCORRECTED, Correction
 from core.checksum import sha256_of
+from core.data.vocabulary import Task
 from core.errors import HubbubError
 from core.files import replacing
-from core.vocabulary import Task
 
 CARD_SUFFIX = ".card.json"
+LEARNT_WITHDRAWN = "may have learnt from audio that a family has since withdrawn"
 _SEAL_SUFFIX = ".sha256"
 
 

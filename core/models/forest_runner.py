@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.audio.chunk import Chunk, Samples
-from core.audio.forest_features import acoustic_features, volume_features
+from core.audio.front_ends.forest_features import acoustic_features, volume_features
+from core.data.vocabulary import LEVELS, SEGMENT_S
 from core.extras import require_extra
 from core.models.card import Model
 from core.models.runtime import Runner, Scores
-from core.vocabulary import LEVELS, SEGMENT_S
 
 if TYPE_CHECKING:
     from sklearn.ensemble import RandomForestClassifier

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.data.vocabulary import Task
 from core.errors import HubbubError
 from core.models.card import CARD_SUFFIX, Model, ModelSet
-from core.vocabulary import Task
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from core.data.vocabulary import LEVEL_COLUMNS, LEVELS, TAG_WINDOW_S, TAGS
 from core.models.card import Model, ModelSet, TvContext
 from core.scoring.cache import AudioScores
 from core.scoring.detector import EVIDENCE_SCHEMA, detect, session_mean_rms
 from core.scoring.outputs import outputs_of
 from core.scoring.signals import OFFSET_COLUMN, SIGNALS_KEY
-from core.vocabulary import LEVEL_COLUMNS, LEVELS, TAG_WINDOW_S, TAGS
 
 SEGMENT_COLUMNS = (
     *("onset_s", "offset_s", "chaos_level", "model_level", *LEVEL_COLUMNS),

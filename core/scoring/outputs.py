@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from core.audio.chunk import Chunk
+from core.data.vocabulary import SEGMENT_S, WINDOW_S
 from core.models.card import Model
 from core.models.runtime import load_runner
 from core.scoring.detector import event_evidence
 from core.scoring.signals import SIGNALS_KEY, signal_table
-from core.vocabulary import SEGMENT_S, WINDOW_S
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
 from core.audio.chunk import Chunk, Samples
-from core.vocabulary import SEGMENT_S
+from core.data.vocabulary import SEGMENT_S
 
 SIGNALS_KEY = "signals-1"  # stored libraries hold this name, and their audio may be gone
 OFFSET_COLUMN = "dc_offset"  # tables from Hubbub 0.1.0 lack it, and count the offset as sound

@@ -5,8 +5,8 @@ from pathlib import Path
 import polars as pl
 import polars.selectors as cs
 
+from core.data.vocabulary import SEGMENT_S, TAG_WINDOW_S, TAGS
 from core.scoring.sealed import DamagedTableError
-from core.vocabulary import SEGMENT_S, TAG_WINDOW_S, TAGS
 
 _SLACK = 1e-3  # for rounding in single precision
 _SIGNALS = ("level_dbfs", "peak_dbfs", "rms_mean", "rms_max", "clipped_share", "digital_silence")

@@ -7,12 +7,12 @@ from numpy.random import Generator
 from scipy import fft
 
 from core.audio.chunk import Samples
+from core.data.vocabulary import SEGMENT_S
 from core.simulation.acoustics import ROOM_S, colouring, room_response
 from core.simulation.rubric import KINDS
 from core.simulation.scene import Scene, Source
 from core.simulation.signals import add_at, at_level, at_speed, count, log_uniform
 from core.simulation.sounds import Sound, SoundBank, excerpt, looped
-from core.vocabulary import SEGMENT_S
 
 # How often each kind is drawn. The rest of the rubric's kinds count 1.
 SHARES = {

@@ -10,12 +10,12 @@ import onnx
 import torch
 from torch import nn
 
-from core.audio.log_mel import BANDS, FRAMES
+from core.audio.front_ends.log_mel import BANDS, FRAMES
 from core.checksum import sha256_of
+from core.data.vocabulary import SEGMENT_S, TAG_WINDOW_S
 from core.models.builtin.runner import Linear, WeightFiles, weight_files
 from core.models.card import Model
 from core.training.networks.compact import TOKENS_PER_S, WIDTH, Classifier, SegmentHead, TagHead, Trunk
-from core.vocabulary import SEGMENT_S, TAG_WINDOW_S
 
 
 def load_classifier(model: Model) -> Classifier:

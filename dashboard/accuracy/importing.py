@@ -3,17 +3,23 @@
 import polars as pl
 import streamlit as st
 
+from core.data.records import Recording
+from core.data.vocabulary import TAG_NAMES, TAGS
 from core.errors import HubbubError
 from core.formats.annotation_readers import Annotations
 from core.formats.label_names import IGNORE, MEANINGS, LabelMapping, kinds_of_mark
-from core.library.label_import import ImportOptions, find_recording, import_labels, parse_offset, parse_range
-from core.library.labels import Queue
-from core.library.records import Recording
+from core.library.imports.labels import (
+    ImportOptions,
+    find_recording,
+    import_labels,
+    parse_offset,
+    parse_range,
+)
+from core.library.sessions.labels import Queue
 from core.library.study import Study
-from core.vocabulary import TAG_NAMES, TAGS
 from core.wording import count_text
-from dashboard.feedback import done
-from dashboard.text import plain
+from dashboard.widgets.feedback import done
+from dashboard.widgets.text import plain
 
 MOST_KINDS = 500
 QUEUES = {

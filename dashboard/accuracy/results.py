@@ -5,20 +5,20 @@ from itertools import product
 import polars as pl
 import streamlit as st
 
+from core.analysis.evaluation.caveats import basis, pooled_row
 from core.analysis.evaluation.evaluation import POOLED, Evaluation
 from core.analysis.evaluation.judging import ENOUGH_PER_ROW, Judged
 from core.analysis.evaluation.measures import ENOUGH_PER_PERIOD
 from core.analysis.evaluation.metrics import METRIC_NAMES, confusion
 from core.analysis.evaluation.references import FORMATS, REFERENCES
-from core.analysis.evaluation.words import basis, pooled_row
-from core.analysis.validation import CROSS_VALIDATED
+from core.analysis.evaluation.validation import CROSS_VALIDATED
 from core.data.tasks import TASKS
-from core.library.access import Permission
-from core.library.clock import clock_text
+from core.formats.clock import clock_text
+from core.library.access.permissions import Permission
 from core.library.study import Study
 from dashboard.accuracy.widgets import mount_styled, show_table
-from dashboard.routes.clips import clip_url
-from dashboard.text import plain
+from dashboard.server.routes.clips import clip_url
+from dashboard.widgets.text import plain
 
 EXAMPLES_PER_CELL = 6
 _FIGURES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}

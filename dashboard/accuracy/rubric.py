@@ -3,8 +3,8 @@
 from typing import Any
 
 from core.data.tasks import TASKS
-from core.library.labels import LabelTask
-from dashboard.figures.palette import LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS
+from core.data.vocabulary import LabelTask
+from dashboard.charts.palette import LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS
 
 RUBRIC = {
     "0": "Silence. At most, breathing or a heartbeat.",

@@ -9,11 +9,11 @@ from core.analysis.evaluation.evaluation import POOLED
 from core.analysis.evaluation.metrics import metrics
 from core.formats.output_folder import replace_files
 from core.formats.table_writers import csv_bytes
-from core.library.access import Permission
+from core.library.access.permissions import Permission
 from core.library.study import Study
 from core.models.card import Model
 from core.training.lab.report import Comparison, Report
-from dashboard.figures.palette import GROUP_COLOURS, Figure
+from dashboard.charts.palette import GROUP_COLOURS, Figure
 
 
 def comparison_table(study: Study, model: Model, report: Report, comparison: Comparison) -> pl.DataFrame:

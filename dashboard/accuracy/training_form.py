@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.library.labels import LabelTask
+from core.data.vocabulary import LabelTask
 from core.library.study import Study
 from core.training.lab.request import RECIPES, Request
 

@@ -5,9 +5,8 @@ import streamlit as st
 
 from core.analysis.evaluation.evaluation import POOLED
 from core.analysis.evaluation.judging import with_model
-from core.library.access import Permission
+from core.library.access.permissions import Permission
 from core.library.jobs import UNFINISHED, State
-from core.library.model_store import time_to_score_s
 from core.library.study import Study
 from core.models.card import Model
 from core.training.lab.jobs import KIND, adopt
@@ -17,9 +16,9 @@ from dashboard.accuracy.training_files import ablation_figure, comparison_table
 from dashboard.accuracy.widgets import show_table
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study
-from dashboard.feedback import done
-from dashboard.models.words import scoring_outlook
-from dashboard.text import plain
+from dashboard.models.model_text import scoring_outlook
+from dashboard.widgets.feedback import done
+from dashboard.widgets.text import plain
 
 
 def show_jobs(study: Study) -> None:
@@ -74,7 +73,7 @@ def _offer_adoption(study: Study, model: Model) -> None:
     may_adopt = study.can(Permission.ADMINISTER)
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Use this model", key=f"adopt_{model.name}", disabled=not may_adopt):
-            seconds = time_to_score_s(study.library, study.sessions.all(), with_model(study.models, model))
+            seconds = study.results.time_to_score_s(study.sessions.all(), with_model(study.models, model))
             adopt(study, model)
             done(f"This study now uses {model.name}. {scoring_outlook(seconds)}")
         st.caption(

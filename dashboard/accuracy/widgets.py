@@ -8,7 +8,7 @@ import polars as pl
 import streamlit as st
 
 from core.data.tasks import TASKS
-from core.library.labels import LabelTask
+from core.data.vocabulary import LabelTask
 from dashboard.components import mount as components
 
 

@@ -8,18 +8,17 @@ from typing import Any
 
 import streamlit as st
 
+from core.data.names import printable
 from core.errors import HubbubError
+from core.formats.clock import parse_start, zone_names
 from core.formats.file_names import start_in_name
 from core.formats.its import its_files_in
 from core.formats.spellings import DateOrder
-from core.library.clock import parse_start, zone_names
 from core.library.intake.adding import Intake
-from core.library.intake.plan import usual_timezone
 from core.library.intake.request import Batch
-from core.library.names import printable
 from core.library.study import Study
 from dashboard.adding.sources import Choice
-from dashboard.text import plain
+from dashboard.widgets.text import plain
 
 Recipe = partial[Batch]  # its arguments tell whether an earlier preview still holds
 _JOINS = {"Join files that look split": None, "All are one session": True, "Each is its own session": False}
@@ -126,7 +125,7 @@ def ask_family(study: Study, label: str, key: str) -> str | None:
 
 
 def ask_timezone(study: Study, label: str, key: str, current: str | None = None) -> str | None:
-    usual = current or (usual_timezone(study) if study.families.all() else st.context.timezone)
+    usual = current or (study.intake.usual_timezone() if study.families.all() else st.context.timezone)
     zones = [
         name
         for name in zone_names().values()

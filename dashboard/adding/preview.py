@@ -6,22 +6,22 @@ from pathlib import Path
 
 import streamlit as st
 
+from core.data.names import printable
 from core.library.intake.adding import Intake, Preview
 from core.library.intake.plan import Plan
-from core.library.names import printable
 from core.library.study import Study
 from core.wording import count_text
 from dashboard.adding.forms import Recipe
+from dashboard.adding.session_text import files_text, session_row
 from dashboard.adding.sources import Choice
-from dashboard.adding.words import files_text, session_row
-from dashboard.text import plain
+from dashboard.widgets.text import plain
 
 _MOST_LINES = 200
 
 
 def confirm_and_queue(study: Study, recipe: Recipe, choice: Choice) -> bool:
     """True once the sessions are in the queue. The preview is kept until `recipe` or `choice` change."""
-    intake = Intake(study, confined=True)
+    intake = study.confined_intake
     inputs = (study.id, study.user, study.families.all(), recipe.func, recipe.keywords, choice)
     if st.session_state.get("preview", [None])[0] != inputs:
         with st.spinner("Reading the files…"):

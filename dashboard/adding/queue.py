@@ -3,14 +3,13 @@
 import streamlit as st
 
 from core.library.jobs import STOPPED, UNFINISHED, Job, State
-from core.library.quality import flags_by_session
 from core.library.study import Study
 from core.wording import count_text, spoken_duration
 from dashboard.adding.preview import bullets, hide_upload_folders
-from dashboard.adding.words import start_text
+from dashboard.adding.session_text import start_text
 from dashboard.context import current_study
 from dashboard.navigation import offer_pages
-from dashboard.text import plain
+from dashboard.widgets.text import plain
 
 _SHOWN = 5
 _DOING = {"add": "Reading the files", "score": "Scoring"}
@@ -76,7 +75,7 @@ def _show_stopped(study: Study, jobs: list[Job]) -> None:
 
 def _show_done(study: Study, jobs: list[Job]) -> None:
     latest = jobs[: -_SHOWN - 1 : -1]
-    flags = flags_by_session(study, [job.session for job in latest if job.session])
+    flags = study.sessions.flags([job.session for job in latest if job.session])
     for job in latest:
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):

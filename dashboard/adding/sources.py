@@ -6,13 +6,13 @@ from pathlib import Path
 import streamlit as st
 
 from core.audio.discover import AUDIO_SUFFIXES, SYSTEM_FOLDERS
+from core.data.names import printable
 from core.formats.childproject import is_childproject
 from core.formats.its import is_its
-from core.library.names import printable
 from core.library.study import Study
 from core.wording import count_text
-from dashboard.selection import link
-from dashboard.text import plain
+from dashboard.navigation import link
+from dashboard.widgets.text import plain
 
 _UPLOADER = {
     kind: Path(__file__).with_name(f"uploader.{kind}").read_text("utf-8") for kind in ("html", "css", "js")

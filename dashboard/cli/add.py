@@ -47,7 +47,7 @@ def add(
     study: StudyOption = "main",
 ) -> None:
     """Register a family's recordings, in place, and queue them for scoring."""
-    from core.library.clock import parse_start
+    from core.formats.clock import parse_start
 
     if tables := [path for path in audio if path.suffix.lower() in (".csv", ".tsv", ".xlsx")]:
         raise HubbubError(
@@ -104,7 +104,7 @@ def add_study(
 
 
 def _show_preview(study: "Study", batch: "Batch") -> list[str]:
-    from dashboard.adding.words import session_line
+    from dashboard.adding.session_text import session_line
 
     preview = study.intake.preview(batch)
     for plan in preview.plans:
@@ -120,7 +120,7 @@ def _show_preview(study: "Study", batch: "Batch") -> list[str]:
 
 
 def _add(study: "Study", batch: "Batch") -> list[str]:
-    from dashboard.adding.words import session_line
+    from dashboard.adding.session_text import session_line
 
     with progress_bar("Reading the files") as progress:
         added = study.intake.add(batch, progress)

@@ -44,8 +44,8 @@ def export(
 ) -> None:
     """Write a study's tables and annotation files, with a data dictionary."""
     from core.analysis.export import folder
-    from core.analysis.selection import Scope, omit_named
-    from core.library.results import damage_in_words
+    from core.analysis.summaries.selection import Scope, omit_named
+    from core.library.derived.results import damage_in_words
     from core.wording import count_text
 
     opened, names = open_study(library, study), _split(what) or list(folder.USUAL_TABLES)
@@ -95,8 +95,8 @@ def report(
     study: StudyOption = "main",
 ) -> None:
     """Write a family's daily summary as a one-page PDF."""
-    from core.analysis.selection import Scope, omit_named
-    from core.analysis.summary import Summary, date_named
+    from core.analysis.summaries.selection import Scope, omit_named
+    from core.analysis.summaries.summary import Summary, date_named
     from core.files import replacing
     from dashboard.report.summary import path_in, summary_pdf
 

@@ -66,8 +66,8 @@ def import_(
     from core.errors import HubbubError
     from core.formats.annotation_readers import read_annotations
     from core.formats.label_names import LabelMapping, parse_sounds, split_pair
-    from core.library.label_import import ImportOptions, import_labels, parse_offset, parse_range
-    from core.library.labels import Queue
+    from core.library.imports.labels import ImportOptions, import_labels, parse_offset, parse_range
+    from core.library.sessions.labels import Queue
 
     opened = open_study(library, study)
     options = ImportOptions(
@@ -126,9 +126,9 @@ def evaluate(
     study: StudyOption = "main",
 ) -> None:
     """Compare models with the study's labels, per family and pooled."""
+    from core.analysis.evaluation.caveats import headline, notes
     from core.analysis.evaluation.files import evaluate_study, write_evaluation
-    from core.analysis.evaluation.words import headline, notes
-    from core.analysis.validation import validation_status
+    from core.analysis.evaluation.validation import validation_status
 
     opened = open_study(library, study)
     with progress_bar("Scoring the labelled sessions") as progress:

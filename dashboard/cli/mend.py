@@ -9,7 +9,7 @@ from dashboard.cli.console import progress_bar, say, warn
 from dashboard.cli.options import LibraryOption, StudyOption, open_study
 
 if TYPE_CHECKING:
-    from core.library.removal import Remains
+    from core.library.sessions.removal import Remains
 
 sessions = typer.Typer(help="List sessions, and mend mistakes.", no_args_is_help=True)
 families = typer.Typer(help="Rename or delete a family, or correct its time zone.", no_args_is_help=True)
@@ -24,12 +24,11 @@ Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 @sessions.command("list")
 def list_sessions(library: LibraryOption = None, study: StudyOption = "main") -> None:
     """Each session's number, state and start, and what needs a look."""
-    from core.library.quality import flags_by_session
-    from dashboard.adding.words import session_line, statuses
+    from dashboard.adding.session_text import session_line, statuses
 
     opened = open_study(library, study)
     listed = opened.sessions.all()
-    states, flags = statuses(opened, listed), flags_by_session(opened, listed)
+    states, flags = statuses(opened, listed), opened.sessions.flags(listed)
     for session in listed:
         say(f"{session.id:4}  {states[session.id]:10}  {session_line(session)}")
         for flag in flags[session.id]:
@@ -49,11 +48,11 @@ def set_start(
     study: StudyOption = "main",
 ) -> None:
     """Shift a session to another start, keeping its pauses."""
-    from core.library.clock import parse_start
-    from dashboard.adding.words import session_line
+    from core.formats.clock import parse_start
+    from dashboard.adding.session_text import session_line
 
     opened = open_study(library, study)
-    opened.mending.set_start(opened.sessions.get(number), parse_start(start), overrides_its=override_its)
+    opened.editing.set_start(opened.sessions.get(number), parse_start(start), overrides_its=override_its)
     say(session_line(opened.sessions.get(number)))
 
 
@@ -66,20 +65,20 @@ def move(
     study: StudyOption = "main",
 ) -> None:
     """Move a session to another family."""
-    from dashboard.adding.words import session_line
+    from dashboard.adding.session_text import session_line
 
     opened = open_study(library, study)
-    opened.mending.move(opened.sessions.get(number), family, create=new)
+    opened.editing.move(opened.sessions.get(number), family, create=new)
     say(session_line(opened.sessions.get(number)))
 
 
 @sessions.command()
 def join(first: int, second: int, library: LibraryOption = None, study: StudyOption = "main") -> None:
     """Make one session of two."""
-    from dashboard.adding.words import session_line
+    from dashboard.adding.session_text import session_line
 
     opened = open_study(library, study)
-    say(session_line(opened.mending.join(opened.sessions.get(first), opened.sessions.get(second))))
+    say(session_line(opened.editing.join(opened.sessions.get(first), opened.sessions.get(second))))
 
 
 @sessions.command()
@@ -89,8 +88,8 @@ def relink(folder: Path, library: LibraryOption = None, study: StudyOption = "ma
 
     opened = open_study(library, study)
     with progress_bar("Looking") as progress:
-        say(f"Relinked {count_text(len(opened.mending.relink(folder, progress)), 'file')}.")
-    for recording in opened.mending.missing_audio():
+        say(f"Relinked {count_text(len(opened.editing.relink(folder, progress)), 'file')}.")
+    for recording in opened.editing.missing_audio():
         warn(f"Still missing: {recording.location}")
 
 
@@ -115,7 +114,7 @@ def edit(
 ) -> None:
     """Change a family's id or time zone. Starts that were typed keep their time of day."""
     opened = open_study(library, study)
-    edited = opened.mending.edit_family(opened.families.get(family), name=rename, timezone=timezone)
+    edited = opened.editing.edit_family(opened.families.get(family), name=rename, timezone=timezone)
     say(f"Family {edited.name} is in {edited.timezone}.")
 
 
@@ -150,6 +149,6 @@ def list_folders(library: LibraryOption = None, study: StudyOption = "main") -> 
 
 
 def _say_deleted(remains: "Remains") -> None:
-    from dashboard.adding.words import remains_lines
+    from dashboard.adding.session_text import remains_lines
 
     say("\n".join(["Deleted.", *remains_lines(remains)]))

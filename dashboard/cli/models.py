@@ -13,7 +13,7 @@ from dashboard.cli.console import progress_bar, say, warn
 from dashboard.cli.options import LibraryOption, StudyOption, open_study
 
 if TYPE_CHECKING:
-    from core.library.model_store import ModelStore
+    from core.library.upkeep.model_store import ModelStore
     from core.progress import StepProgress
 
 app = typer.Typer(help="See, get and choose models.", no_args_is_help=True, rich_markup_mode=None)
@@ -26,14 +26,13 @@ ModelOption = Annotated[str | None, typer.Option(metavar="NAME", help="Instead o
 @app.command("list")
 def list_models(library: LibraryOption = None, study: StudyOption = "main") -> None:
     """The installed models, and the published ones that are not."""
-    from core.library.withdrawals import withdrawn_models
     from core.models.published.catalog import PUBLISHED
-    from dashboard.models.words import DAY_HOURS, time_for_a_day
+    from dashboard.models.model_text import DAY_HOURS, time_for_a_day
 
     opened = open_study(library, study)
-    installed, in_use = opened.library.registry.installed(), opened.settings.model_names.values()
+    installed, in_use = opened.registry.installed(), opened.settings.model_names.values()
     rows = [("NAME", "TASK", "STATE", f"PER {DAY_HOURS} H", "TITLE")]
-    withdrawn = withdrawn_models(opened.library.database, installed.values())
+    withdrawn = opened.withdrawn_models(installed.values())
     for name, model in installed.items():
         state = "in use" if name in in_use else "installed"
         if name in withdrawn:
@@ -47,14 +46,14 @@ def list_models(library: LibraryOption = None, study: StudyOption = "main") -> N
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         say("  ".join(map(str.ljust, row, widths)).rstrip())
-    for problem in opened.library.registry.damaged().values():
+    for problem in opened.registry.damaged().values():
         warn(problem)
 
 
 @app.command()
 def show(name: NameArgument, library: LibraryOption = None) -> None:
     """A model's card: its figures, limits, data and licence."""
-    from dashboard.models.words import card_sections
+    from dashboard.models.model_text import card_sections
 
     model = _store(library).library.registry.installed().get(name)
     if model is None:
@@ -143,14 +142,13 @@ def use(
     study: StudyOption = "main",
 ) -> None:
     """Choose a study's models. Earlier results are kept."""
-    from core.library.model_store import time_to_score_s
     from core.models.registry import NAMED_SETS, set_title
-    from dashboard.models.words import scoring_outlook
+    from dashboard.models.model_text import scoring_outlook
 
     if not (names or chaos_model or tag_model or event_model):
         raise HubbubError("Name a set (builtin or published) or a model. See `hubbub models list`.")
     opened = open_study(library, study)
-    registry, chosen = opened.library.registry, dict(opened.settings.model_names)
+    registry, chosen = opened.registry, dict(opened.settings.model_names)
     for name in sorted(names or [], key=lambda name: name not in NAMED_SETS):
         if name in NAMED_SETS:
             chosen.update(NAMED_SETS[name].items())
@@ -163,7 +161,7 @@ def use(
         tags=tag_model or chosen["tags"],
         events=event_model or chosen["events"],
     )
-    seconds = time_to_score_s(opened.library, opened.sessions.all(), models)
+    seconds = opened.results.time_to_score_s(opened.sessions.all(), models)
     opened.use_models(models)
     say(f"Study '{opened.name}' uses: {set_title(models.names)}. {scoring_outlook(seconds)}")
     if seconds:
@@ -179,8 +177,8 @@ def remove(name: NameArgument, library: LibraryOption = None) -> None:
 
 def _store(library: Path | None) -> "ModelStore":
     from core.library.library import Library
-    from core.library.model_store import ModelStore
-    from dashboard.models.words import demo_sounds
+    from core.library.upkeep.model_store import ModelStore
+    from dashboard.models.model_text import demo_sounds
 
     return ModelStore(Library(library), demo_sounds)
 

@@ -39,9 +39,9 @@ def serve(
     from dataclasses import replace
 
     from core.library.library import Library
-    from dashboard.background import start_demo, start_worker
-    from dashboard.exposure import Exposure, free_port
-    from dashboard.launch import open_browser
+    from dashboard.server.background import start_demo, start_worker
+    from dashboard.server.launch import open_browser
+    from dashboard.server.network_settings import Exposure, free_port
 
     opened = Library(library)
     os.environ["HUBBUB_LIBRARY"] = str(opened.folders.root)
@@ -68,6 +68,6 @@ def serve(
     if demo:
         start_demo(opened.folders.root, sounds)
     start_worker(opened.folders.root)
-    from dashboard.server import run_server  # Streamlit loads while those two get going
+    from dashboard.serving import run_server  # Streamlit loads while those two get going
 
     run_server(exposure, announce)

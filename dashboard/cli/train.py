@@ -83,7 +83,7 @@ def train(
             public_folder=str(public.absolute()) if public else "",
         )
         job_id, model_name = queue_training(opened, request)
-        _wait_for(opened, job_id, f"Training {model_name}")
+        _wait_for(library, opened, job_id, f"Training {model_name}")
         model, report = next(pair for pair in trained_models(opened) if pair[0].name == model_name)
         say(f"{model_name}: {report.verdict()}")
         for note in report.notes:
@@ -93,19 +93,20 @@ def train(
         say(f"To adopt it: hubbub models use {model_name}" + f' --study "{study}"' * (study != "main"))
 
 
-def _wait_for(study: "Study", job_id: int, title: str) -> None:
+def _wait_for(library: Path | None, study: "Study", job_id: int, title: str) -> None:
     """A running dashboard may take the job first. Either way its progress is in the queue."""
     import threading
     from concurrent.futures import ThreadPoolExecutor, wait
 
     from core.errors import HubbubError
     from core.library.jobs import UNFINISHED, State
-    from core.library.worker import work
+    from core.library.library import Library
+    from core.library.upkeep.worker import work
     from core.training.lab.jobs import KIND
 
     finished = threading.Event()
     with ThreadPoolExecutor(1) as pool, progress_bar(title) as progress:
-        worker = pool.submit(work, study.library, until=finished, kinds=[KIND])
+        worker = pool.submit(work, Library(library), until=finished, kinds=[KIND])
         try:
             while (
                 job := {one.id: one for one in study.jobs.all(kind=KIND)}.get(job_id)

@@ -33,12 +33,14 @@ def add(
     library: LibraryOption = None,
 ) -> None:
     """Add an account. The password is asked for, or read from standard input."""
+    from core.library.library import Library
+
     opened = open_study(library, study)
     if role is None and (listen or families):
         raise typer.BadParameter("--listen and --family need a --role.")
     for family in families or ():  # before the account exists, so that a typing slip leaves nothing behind
         opened.families.get(family)
-    user = opened.library.accounts().add(name, _ask_password(), runs_library=library_admin)
+    user = Library(library).accounts().add(name, _ask_password(), runs_library=library_admin)
     say(f"Added {user.name}{', who runs the library' if user.runs_library else ''}.")
     if role:
         grant(name, role, listen, families, study, library)
@@ -54,7 +56,7 @@ def grant(
     library: LibraryOption = None,
 ) -> None:
     """Give someone a role in a study, replacing the one they had."""
-    from core.library.access import Role
+    from core.library.access.permissions import Role
 
     open_study(library, study).members.set(name, Role(role), may_listen=listen, families=families or ())
     say(f"{name} is now {role} in '{study}', and may {'' if listen else 'not '}listen.")

@@ -25,21 +25,23 @@ def work(
     study: Annotated[str | None, typer.Option(hidden=True)] = None,  # so that scripts can pass it everywhere
 ) -> None:
     """Score all that is waiting, in every study, then exit. It resumes where an earlier run stopped."""
-    from core.library import worker
     from core.library.jobs import STOPPED, UNFINISHED, State
     from core.library.library import Library
+    from core.library.sessions.scoring import queue_unscored
+    from core.library.upkeep import worker
     from core.scoring.cluster import cluster_scorer
     from core.scoring.pipeline import local_scorer
     from core.wording import count_text, spoken_duration
 
     opened = Library(library)
-    queues = [opened.study(name).jobs for name in opened.study_names()]
+    studies = [opened.study(name) for name in opened.study_names()]
+    queues = [study.jobs for study in studies]
     opened.seal_older_files()
-    for queue in queues:
+    for one, queue in zip(studies, queues, strict=True):
         if retry:
             with suppress(HubbubError):  # a model that is not installed; its jobs say so
-                queue.study.results.verify(queue.study.sessions.all())
-        queue.queue_unscored()
+                one.results.verify(one.sessions.all())
+        queue_unscored(opened.gate(one.name))
         if retry and (stopped := queue.all(*STOPPED)):
             queue.retry(*(job.id for job in stopped))
     audio_s = {job.id: job.audio_s for queue in queues for job in queue.all(*UNFINISHED)}
@@ -72,7 +74,7 @@ def backup(
     library: LibraryOption = None,
 ) -> None:
     """Write a consistent copy of the library, also while the dashboard runs."""
-    from core.library.backup import back_up
+    from core.library.upkeep.backup import back_up
 
     with progress_bar("Copying") as progress:
         damage = back_up(_existing(library), folder, with_audio=audio, progress=progress)
@@ -91,7 +93,7 @@ def check(
     study: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Verify the catalog, scores, models and audio of every study. It fails while damage remains."""
-    from core.library import check as checking
+    from core.library.upkeep import check as checking
     from core.wording import count_text
 
     opened = _existing(library)

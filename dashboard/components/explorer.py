@@ -7,18 +7,18 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from core.analysis.moments import main_sounds
-from core.library.access import Permission
-from core.library.clock import clock_text
-from core.library.records import Session
+from core.analysis.summaries.moments import main_sounds
+from core.data.records import Session
+from core.data.vocabulary import SOURCE_NAMES
+from core.formats.clock import clock_text
+from core.library.access.permissions import Permission
+from core.library.derived.timeline import Timeline
 from core.library.study import Study
-from core.library.timeline import Timeline
-from core.vocabulary import SOURCE_NAMES
 from core.wording import minutes_text
+from dashboard.charts.palette import SOUND_COLOURS
+from dashboard.charts.timeline import Stretch, timeline_figure
 from dashboard.components.mount import mount
-from dashboard.figures.palette import SOUND_COLOURS
-from dashboard.figures.timeline import Stretch, timeline_figure
-from dashboard.selection import link
+from dashboard.navigation import link
 
 Cells = dict[str, Callable[[dict[str, Any]], str]]
 
@@ -35,7 +35,7 @@ def current_view(session: Session) -> Stretch:
 def moment_list(
     session: Session, title: str, note: str, moments: pl.DataFrame, cells: Cells, sign: str = ""
 ) -> dict[str, Any]:
-    """`moments` come from `core.analysis.moments`. `cells` gives the text under each heading.
+    """`moments` come from `core.analysis.summaries.moments`. `cells` gives the text under each heading.
 
     A `sign` marks the moments on the timeline.
     """

@@ -7,16 +7,15 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from core.analysis.measures import LEVEL_MINUTES, LEVEL_SHARES, measure
-from core.analysis.selection import Selection
-from core.library.records import Family, Session
+from core.analysis.summaries.measures import LEVEL_MINUTES, LEVEL_SHARES, measure
+from core.analysis.summaries.selection import Selection
+from core.data.records import Family, Session
+from core.data.vocabulary import LEVEL_NAMES
 from core.library.study import Study
-from core.vocabulary import LEVEL_NAMES
 from core.wording import count_text, minutes_text, share_text
+from dashboard.charts.palette import LEVEL_COLOURS
 from dashboard.components.mount import mount
-from dashboard.figures.palette import LEVEL_COLOURS
-from dashboard.navigation import shipped
-from dashboard.selection import link
+from dashboard.navigation import link, shipped
 
 PAGES = ("day", "summary")
 

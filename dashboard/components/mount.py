@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import streamlit as st
 
-from dashboard.routes.plotly_script import PLOTLY_URL
+from dashboard.server.routes.plotly_script import PLOTLY_URL
 
 
 def mount(name: str, data: dict[str, Any], key: str, *scripts: str, **callbacks: Callable[[], None]) -> Any:

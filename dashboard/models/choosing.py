@@ -4,15 +4,14 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from core.library.access import Permission
-from core.library.model_store import ModelStore, time_to_score_s
+from core.library.access.permissions import Permission
 from core.library.study import Study
-from core.library.withdrawals import LEARNT_WITHDRAWN, withdrawn_models
-from core.models.card import Model
+from core.library.upkeep.model_store import ModelStore
+from core.models.card import LEARNT_WITHDRAWN, Model
 from core.models.registry import BUILTIN_MODELS, MODEL_SETS, set_title
-from dashboard.feedback import done, showing_problems
-from dashboard.models.words import TASK_TITLES, card_sections, scoring_outlook
-from dashboard.text import plain
+from dashboard.models.model_text import TASK_TITLES, card_sections, scoring_outlook
+from dashboard.widgets.feedback import done, showing_problems
+from dashboard.widgets.text import plain
 
 
 def by_task(study: Study) -> dict[str, Model]:
@@ -52,10 +51,8 @@ def choose_models(study: Study, installed: Mapping[str, Model]) -> None:
                 help=f"First get: {', '.join(missing)}" if missing else None,
             )
     if chosen != in_use:
-        models = study.library.registry.model_set(
-            chaos=chosen["chaos"], tags=chosen["tags"], events=chosen["events"]
-        )
-        outlook = scoring_outlook(time_to_score_s(study.library, study.sessions.all(), models))
+        models = study.registry.model_set(chaos=chosen["chaos"], tags=chosen["tags"], events=chosen["events"])
+        outlook = scoring_outlook(study.results.time_to_score_s(study.sessions.all(), models))
         st.info(f"{outlook} Earlier results are kept, so you can switch back at once.")
         if st.button("Use these models", type="primary"):
             study.use_models(models)
@@ -63,7 +60,7 @@ def choose_models(study: Study, installed: Mapping[str, Model]) -> None:
 
 
 def show_cards(study: Study, installed: Mapping[str, Model], store: ModelStore) -> None:
-    withdrawn = withdrawn_models(study.library.database, installed.values())
+    withdrawn = study.withdrawn_models(installed.values())
     for task, title in TASK_TITLES.items():
         st.subheader(title, anchor=False)
         for name, model in installed.items():

@@ -5,16 +5,15 @@ from dataclasses import replace
 
 import streamlit as st
 
-from core.analysis.agreement import Agreement, agreement
+from core.analysis.evaluation.model_agreement import Agreement, agreement
+from core.data.records import Session
 from core.library.jobs import UNFINISHED, State
-from core.library.model_store import time_to_score_s
-from core.library.records import Session
 from core.library.study import Study
 from core.models.card import Model, ModelSet
 from dashboard.context import current_study
-from dashboard.models.words import TASK_TITLES, scoring_outlook
-from dashboard.selection import choose_family, choose_session
-from dashboard.text import plain
+from dashboard.models.model_text import TASK_TITLES, scoring_outlook
+from dashboard.widgets.selection import choose_family, choose_session
+from dashboard.widgets.text import plain
 
 POLL_S = 2
 
@@ -65,7 +64,7 @@ def _offer_scoring(session: Session, sets: list[ModelSet]) -> None:
         return
     for job in jobs:
         st.error(plain(job.message))
-    outlook = scoring_outlook(sum(time_to_score_s(study.library, [session], models) for models in sets))
+    outlook = scoring_outlook(sum(study.results.time_to_score_s([session], models) for models in sets))
     st.info(f"This session has not been scored by both. {outlook} The study keeps its own models.")
     if st.button("Score and compare", type="primary"):
         for models in sets:

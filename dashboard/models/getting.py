@@ -7,13 +7,13 @@ from pathlib import Path
 import streamlit as st
 
 from core.errors import HubbubError
-from core.library.model_store import ModelStore
+from core.library.upkeep.model_store import ModelStore
 from core.models.card import Model
 from core.models.published.catalog import PUBLISHED
 from core.progress import StepProgress
-from dashboard.feedback import done, showing_problems
-from dashboard.models.words import TASK_TITLES
-from dashboard.text import plain
+from dashboard.models.model_text import TASK_TITLES
+from dashboard.widgets.feedback import done, showing_problems
+from dashboard.widgets.text import plain
 
 WEIGHTS_HINTS = {
     "chaos": "Final_Chaos_Model.h5",

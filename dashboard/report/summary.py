@@ -7,14 +7,14 @@ from fpdf.syntax import PDFString
 
 from core import __version__
 from core.analysis.export.names import family_file_name
-from core.analysis.measures import LEVEL_MINUTES, LEVEL_SHARES
 from core.analysis.provenance import SIMULATED, provenance_line
-from core.analysis.summary import Summary
+from core.analysis.summaries.measures import LEVEL_MINUTES, LEVEL_SHARES
+from core.analysis.summaries.summary import Summary
+from core.data.vocabulary import LEVEL_NAMES, SOURCE_NAMES
 from core.library.study import Study
 from core.safe_names import disk_key, free_name
-from core.vocabulary import LEVEL_NAMES, SOURCE_NAMES
 from core.wording import date_text, minutes_text, share_text
-from dashboard.figures.palette import ACCENT, LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS
+from dashboard.charts.palette import ACCENT, LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS
 from dashboard.report.sheet import BOTTOM_MM, MARGIN_MM, PALE_INK, RULE, WIDTH_MM, Sheet, new_sheet
 
 LEFT, RIGHT, MIDDLE = MARGIN_MM, MARGIN_MM + WIDTH_MM, MARGIN_MM + WIDTH_MM / 2 + 4

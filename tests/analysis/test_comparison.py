@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from core.analysis.comparison import MEASURES, Comparison
-from core.analysis.intervals import fit_line
-from core.analysis.selection import Scope, Selection
+from core.analysis.summaries.comparison import MEASURES, Comparison
+from core.analysis.summaries.intervals import fit_line
+from core.analysis.summaries.selection import Scope, Selection
 from tests.scores import MORNING, add_scored, runs
 
 HIGH_MINUTES = {"A": [6, 6, 6, 6], "B": [12], "C": [30, 18], "D": [3]}

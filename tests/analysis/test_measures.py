@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from core.analysis.selection import Scope, Selection
-from core.library.records import SpanKind
-from core.library.tally import Omit
+from core.analysis.summaries.selection import Scope, Selection
+from core.data.records import SpanKind
+from core.library.derived.period_sums import Omit
 from tests.scores import MORNING, add_scored, runs
 
 

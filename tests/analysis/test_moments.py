@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from core.analysis.binning import COLUMNS, bin_timeline
-from core.analysis.moments import VolumeAndChaos, episodes, main_sounds, telling_moment_s
-from core.library.records import SpanKind
+from core.analysis.summaries.binning import COLUMNS, bin_timeline
+from core.analysis.summaries.moments import VolumeAndChaos, episodes, main_sounds, telling_moment_s
+from core.data.records import SpanKind
 from tests.scores import add_scored, runs
 
 

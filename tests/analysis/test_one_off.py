@@ -8,8 +8,9 @@ import pytest
 import hubbub
 from core.analysis import one_off
 from core.analysis.score_folders import score_folders
-from core.library.records import SpanKind
+from core.data.records import SpanKind
 from core.progress import no_progress
+from tests.owner import library_of
 from tests.recordings import sound, write_audio, write_recording
 from tests.serving import run_hubbub
 
@@ -121,6 +122,6 @@ def test_digital_silence_is_level_zero_and_no_candidate(tmp_path):
 def test_a_withdrawn_span_stays_withdrawn_outside_its_study(tmp_path, study):
     path = write_audio(tmp_path / "a.wav", sound(20))
     study.spans.mark(study.sessions.add(path, study.families.create("a", "UTC")), SpanKind.WITHDRAWN, 6, 9)
-    scored = hubbub.score(path, library=study.library.folders.root)
+    scored = hubbub.score(path, library=library_of(study).folders.root)
     assert scored.segments["level_dbfs"].is_null().to_list() == [False, True, False, False]
     assert scored.tags["tag"].is_null().to_list() == [False, True, True, False, False]

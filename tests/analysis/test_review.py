@@ -3,10 +3,10 @@ import polars as pl
 import pytest
 
 from core.analysis.review import Review
+from core.data.records import SpanKind
 from core.errors import AccessError, HubbubError
-from core.library.access import Role
-from core.library.labels import Queue
-from core.library.records import SpanKind
+from core.library.access.permissions import Role
+from core.library.sessions.labels import Queue
 from tests.labelling import add_session, label, member, scored_families
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from core.analysis.selection import Scope
-from core.analysis.summary import Summary
+from core.analysis.summaries.selection import Scope
+from core.analysis.summaries.summary import Summary
 from core.errors import HubbubError
-from core.library.tally import Omit
+from core.library.derived.period_sums import Omit
 from core.wording import minutes_text, share_text
 from tests.scores import MORNING, add_scored, runs
 

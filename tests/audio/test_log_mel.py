@@ -2,7 +2,7 @@ import librosa
 import numpy as np
 import pytest
 
-from core.audio.log_mel import FLOOR_DB, log_mel_patches
+from core.audio.front_ends.log_mel import FLOOR_DB, log_mel_patches
 
 
 def test_a_patch_matches_librosa():

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from core.checksum import sha256_of
 from core.simulation.corpus import list_clips
-from dashboard.figures.palette import LEVEL_COLOURS
+from dashboard.charts.palette import LEVEL_COLOURS
 from tests.recordings import RATE_HZ, set_wav_size, write_audio, write_its, write_recording
 
 

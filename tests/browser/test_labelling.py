@@ -1,10 +1,11 @@
 from playwright.sync_api import expect
 
 from tests.labelling import label_truly, scored_families
+from tests.owner import library_of
 
 
 def open_page(page, serve, study, address):
-    server = serve(study.library.folders.root)
+    server = serve(library_of(study).folders.root)
     page.goto(server.link)
     page.goto(f"{server.url}/{address}")
 

@@ -3,13 +3,14 @@ import soundfile
 from playwright.sync_api import expect
 
 from tests.models.published.stand_ins import chaos_layers, write_chaos_files
+from tests.owner import library_of
 
 
 def test_import_compare_and_switch(page, serve, study, tmp_path):
     soundfile.write(tmp_path / "day.wav", np.random.default_rng(0).normal(0, 0.01, 60 * 16_000), 16_000)
     study.sessions.add(tmp_path / "day.wav", study.families.create("F1", "UTC"))
     weights, scaler = write_chaos_files(tmp_path, chaos_layers(0))
-    server = serve(study.library.folders.root)
+    server = serve(library_of(study).folders.root)
     page.goto(server.link)
     page.goto(f"{server.url}/models")
 

@@ -16,9 +16,10 @@ from pypdf import PdfReader
 from core.analysis.export.annotations import ANNOTATIONS
 from core.analysis.export.tables import TABLES
 from core.files import private_folder
-from core.library.access import Role
+from core.library.access.permissions import Role
 from core.library.library import Library
 from core.models.card import Model
+from tests.owner import library_of
 from tests.scores import add_scored, runs
 from tests.serving import serving
 
@@ -39,7 +40,7 @@ def home(tmp_path_factory):
     sounds = {"cry": [(BURST_S, BURST_S + 5)]}
     add_scored(study, levels, datetime(2026, 3, 2, 12), "Ash", path=folder / "day.wav", sounds=sounds)
     add_scored(study, runs((2, 200), (3, 100)), family=ODD_NAME, about={"note": "<img src=x>"})
-    with serving(study.library.folders.root) as server:
+    with serving(library_of(study).folders.root) as server:
         yield study, server
 
 
@@ -133,7 +134,7 @@ def test_withdrawing_asks_first(tab, home):
     learnt = with_fields(
         study.models.chaos.card, name="ours", trained_on_audio=(session.recordings[0].content_hash,)
     )
-    Model(learnt, private_folder(study.library.folders.models / "ours")).write_card()
+    Model(learnt, private_folder(library_of(study).folders.models / "ours")).write_card()
     tab.goto(f"/day?session={session.id}")
     tab.get_by_text("Mark sleep or excluded time").click()
     tab.get_by_text("Withdrawn", exact=True).click()
@@ -191,7 +192,7 @@ def test_each_download(tab):
 
 
 def test_a_long_list_grows_as_it_is_scrolled(tab, home):
-    study = home[0].library.create_study("large")
+    study = library_of(home[0]).create_study("large")
     for number in range(70):
         study.families.create(f"F{number}", "UTC")
     tab.goto("/families?study=large")
@@ -218,8 +219,8 @@ def test_a_diary_is_marked_from_the_page(tab):
 
 def test_without_the_right_to_listen_there_are_scores_and_no_player(tab, home):
     study = home[0]
-    study.library.accounts().add("boss", "a long password", runs_library=True)
-    study.library.accounts().add("rae", "a long password")
+    library_of(study).accounts().add("boss", "a long password", runs_library=True)
+    library_of(study).accounts().add("rae", "a long password")
     study.members.set("rae", Role.RESEARCHER)
     tab.request.post("/sign-in", form={"name": "rae", "password": "a long password"}, max_redirects=0)
     tab.goto("/volume?study=main&family=Ash")

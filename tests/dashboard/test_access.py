@@ -5,8 +5,8 @@ import requests
 
 from dashboard.context import cookie_name
 from dashboard.navigation import PAGES
-from dashboard.routes import ROUTES
-from dashboard.routes.plotly_script import PLOTLY_URL
+from dashboard.server.routes import ROUTES
+from dashboard.server.routes.plotly_script import PLOTLY_URL
 from tests.page_runner import run_page
 from tests.serving import serving
 from tests.team import ELSEWHERE, OURS, PEOPLE, THEIRS, build_team

@@ -4,9 +4,10 @@ import zipfile
 import pytest
 import requests
 
-from core.library.worker import work
+from core.library.upkeep.worker import work
 from dashboard.context import cookie_name
 from tests.labelling import add_session, label, label_truly, scored_families
+from tests.owner import library_of
 from tests.page_runner import run_page
 
 
@@ -21,17 +22,17 @@ def text(app):
 
 @pytest.mark.parametrize("name", ["review", "import_labels", "evaluation", "training"])
 def test_an_empty_study_gets_a_next_step(study, name):
-    app = run_page(study.library, name)
+    app = run_page(library_of(study), name)
     assert (len(app.exception), len(app.error), len(app.info)) == (0, 0, 1)
 
 
 def test_train_adopt_and_evaluate(study, tmp_path):
     label_truly(study, scored_families(study, tmp_path, 2))
-    app = run_page(study.library, "training")
+    app = run_page(library_of(study), "training")
     assert "**32 labelled clips** from **2 families**" in text(app)
     app.checkbox[0].check()
     click(app, "Train")
-    work(study.library)
+    work(library_of(study))
     app.session_state["details_main-chaos-quick-1"] = True
     app.run()
     assert "too few labels to tell" in text(app)
@@ -39,16 +40,17 @@ def test_train_adopt_and_evaluate(study, tmp_path):
     assert "show no results until then" in text(app)
     click(app, "Use this model")
     assert study.models.chaos.name == "main-chaos-quick-1"
-    work(study.library, kinds=["score"])
+    work(library_of(study), kinds=["score"])
 
     third = add_session(study, tmp_path, "F3", seed=2)
     label_truly(study, [third])
     click(
-        run_page(study.library, "evaluation", chaos_models="builtin-2-chaos"), "Score the labelled sessions"
+        run_page(library_of(study), "evaluation", chaos_models="builtin-2-chaos"),
+        "Score the labelled sessions",
     )
-    work(study.library)
+    work(library_of(study))
     for tab in "Classes and mistakes", "Error in minutes", "Coders and detector", "The papers", "Families":
-        app = run_page(study.library, "evaluation", chaos_models="builtin-2-chaos", tab=tab)
+        app = run_page(library_of(study), "evaluation", chaos_models="builtin-2-chaos", tab=tab)
         assert not app.exception, tab
     assert "was trained on the recordings of 32 labels" in text(app)
     rows = app.dataframe[0].value.query("family == 'All families'")
@@ -63,16 +65,16 @@ def test_labels_of_unscored_sessions_wait_for_their_scores(study, tmp_path):
     study.labels.add([label(session, 1, 0, 10), label(session, "tv", 0, 4)])
     for task in "Chaos levels", "Sound classes":
         for name, tab in ("evaluation", "Families"), ("evaluation", "Classes and mistakes"), ("review", ""):
-            app = run_page(study.library, name, task=task, tab=tab)
+            app = run_page(library_of(study), name, task=task, tab=tab)
             assert not app.exception
             assert name == "review" or "has not scored" in text(app)
 
 
 def test_the_download_keeps_a_formula_as_text_and_bad_requests_are_refused(study, tmp_path, serve):
     label_truly(study, [add_session(study, tmp_path, name, seed=len(name)) for name in ("=1+1", "all")])
-    work(study.library)
-    url, browser = serve(study.library.folders.root).url, requests.Session()
-    browser.cookies[cookie_name(study.library)] = study.library.sign_ins.as_owner()
+    work(library_of(study))
+    url, browser = serve(library_of(study).folders.root).url, requests.Session()
+    browser.cookies[cookie_name(library_of(study))] = library_of(study).sign_ins.as_owner()
     tables = zipfile.ZipFile(io.BytesIO(browser.get(f"{url}/api/evaluation.zip").content))
     families = {line.split(",")[2] for line in tables.read("metrics.csv").decode().splitlines()}
     assert families == {"family", "all", "'=1+1", "all (family)"}

@@ -1,7 +1,7 @@
 from datetime import date
 
-from core.library.records import SpanKind
-from core.library.worker import work
+from core.data.records import SpanKind
+from core.library.upkeep.worker import work
 from tests.page_runner import run_page
 from tests.recordings import write_recording
 

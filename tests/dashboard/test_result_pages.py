@@ -6,15 +6,16 @@ import polars as pl
 import pytest
 from pypdf import PdfReader
 
-from core.analysis.comparison import MEASURES
 from core.analysis.export.folder import export
-from core.analysis.selection import Scope
-from core.analysis.summary import Summary
-from core.library.access import Role
-from core.library.records import SpanKind
-from core.library.tally import Omit
-from dashboard.figures.timeline import timeline_figure
+from core.analysis.summaries.comparison import MEASURES
+from core.analysis.summaries.selection import Scope
+from core.analysis.summaries.summary import Summary
+from core.data.records import SpanKind
+from core.library.access.permissions import Role
+from core.library.derived.period_sums import Omit
+from dashboard.charts.timeline import timeline_figure
 from dashboard.report.summary import summary_pdf
+from tests.owner import library_of
 from tests.page_runner import run_page
 from tests.scores import MORNING, add_scored, runs
 from tests.serving import run_hubbub
@@ -52,7 +53,7 @@ def all_withdrawn(study):
 
 
 def unscored(study):
-    study.library.scores[add_scored(study, [1]).recordings[0].content_hash].remove()
+    library_of(study).scores[add_scored(study, [1]).recordings[0].content_hash].remove()
 
 
 ODD_STUDIES = {

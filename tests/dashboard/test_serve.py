@@ -14,8 +14,8 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from core.errors import HubbubError
-from dashboard import launch
-from dashboard.exposure import Exposure
+from dashboard.server import launch
+from dashboard.server.network_settings import Exposure
 from tests.serving import run_hubbub, serving
 
 

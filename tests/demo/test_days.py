@@ -7,13 +7,13 @@ import pytest
 import soundfile
 
 from core.audio.chunk import Chunk
+from core.data.vocabulary import TAGS
 from core.demo.days import write_demo_sessions
 from core.demo.routines import ACTIVITIES, VISITS
 from core.demo.sounds import SPEECH_FOLDER, demo_bank
 from core.errors import HubbubError
 from core.models.registry import Registry
 from core.models.runtime import load_runner
-from core.vocabulary import TAGS
 
 
 @pytest.fixture(scope="module")

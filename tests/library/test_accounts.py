@@ -5,10 +5,16 @@ from datetime import timedelta
 import pytest
 
 from core.errors import AccessError, HubbubError
-from core.library import schema
-from core.library.access import OWNER, Permission, Role
-from core.library.sign_ins import ATTEMPTS_PER_ACCOUNT, LIFETIME, THROTTLE_WINDOW_S, SignIns, ThrottledError
-from core.library.worker import work
+from core.library.access.permissions import OWNER, Permission, Role
+from core.library.access.sign_ins import (
+    ATTEMPTS_PER_ACCOUNT,
+    LIFETIME,
+    THROTTLE_WINDOW_S,
+    SignIns,
+    ThrottledError,
+)
+from core.library.catalog import schema
+from core.library.upkeep.worker import work
 from tests.recordings import write_recording
 from tests.serving import run_hubbub
 

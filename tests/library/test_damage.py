@@ -8,13 +8,14 @@ import pytest
 
 from core.analysis.export.folder import export
 from core.errors import HubbubError
-from core.library.backup import back_up
-from core.library.check import check, repair
 from core.library.library import Library
-from core.library.worker import work
+from core.library.upkeep.backup import back_up
+from core.library.upkeep.check import check, repair
+from core.library.upkeep.worker import work
 from core.models.install import install
 from tests.damage import cut_short, flip_bit, run_read_only, run_without_room
 from tests.models.test_install import copy_of
+from tests.owner import library_of
 from tests.page_runner import run_page
 from tests.recordings import write_recording
 from tests.scores import add_scored, runs
@@ -35,7 +36,7 @@ def sessions(study, library):
 
 
 def chaos_file(study, session):
-    return study.library.scores[session.recordings[0].content_hash].path(study.models.chaos.cache_key)
+    return library_of(study).scores[session.recordings[0].content_hash].path(study.models.chaos.cache_key)
 
 
 def damage_in(library):
@@ -96,7 +97,7 @@ def test_damaged_scores_are_left_out_of_an_export_by_name_and_made_again(study, 
         assert set(pl.read_csv(tmp_path / "during" / f"{name}.csv")["session"]) == {"second"}
     left_out = pl.read_csv(tmp_path / "during" / "left_out.csv").select("session", "left_out_because")
     assert left_out.rows() == [("first", "stored scores are damaged")]
-    assert work(study.library).done == 1
+    assert work(library_of(study)).done == 1
     export(study, tmp_path / "after")
     for name in "segments.csv", "daily.csv":
         assert (tmp_path / "after" / name).read_bytes() == (tmp_path / "before" / name).read_bytes()

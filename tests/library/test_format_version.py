@@ -7,8 +7,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from core.errors import HubbubError
-from core.library import database, format_version, schema
+from core.library.catalog import database, format_version, schema
 from core.library.library import Library
+from tests.owner import library_of
 from tests.recordings import write_recording
 
 LATER_MIGRATION = """
@@ -53,7 +54,7 @@ def test_a_migration_that_rebuilds_a_table_keeps_the_rows_below_it(study, tmp_pa
     for module in format_version, database:
         monkeypatch.setattr(module, "FORMAT_VERSION", 3)
 
-    reopened = Library(study.library.folders.root)
+    reopened = Library(library_of(study).folders.root)
 
     assert reopened.study().sessions.all() == study.sessions.all() != []
     with reopened.database.read() as connection:

@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 import soundfile
 
+from core.data.records import SpanKind
 from core.errors import HubbubError
-from core.library.clock import parse_start
-from core.library.quality import flags_by_session
-from core.library.records import SpanKind
-from core.library.worker import work
+from core.formats.clock import parse_start
+from core.library.upkeep.worker import work
 from tests.adding import CHICAGO, NINE, PAUSED, add, layout, names
 from tests.recordings import stamp_like_audiomoth, write_audio, write_its
 
@@ -235,8 +234,8 @@ def test_slips_in_mending_are_refused_or_flagged(study, stick):
         for path, start in zip(stick("b.wav", "a.wav"), (None, NINE), strict=True)
     )
     with pytest.raises(HubbubError, match="no family '7'"):
-        study.mending.move(dated, "7")
-    joined = study.mending.join(undated, dated)
+        study.editing.move(dated, "7")
+    joined = study.editing.join(undated, dated)
     assert (layout(joined), joined.notes) == ([("a.wav", 0, 12, 0), ("b.wav", 0, 12, 12)], "split")
-    study.mending.set_start(joined, datetime(2099, 3, 7, 9))
-    assert "Starts in the future. Check the date." in flags_by_session(study, study.sessions.all())[joined.id]
+    study.editing.set_start(joined, datetime(2099, 3, 7, 9))
+    assert "Starts in the future. Check the date." in study.sessions.flags(study.sessions.all())[joined.id]

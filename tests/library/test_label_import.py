@@ -5,8 +5,9 @@ import pytest
 from core.errors import AccessError, HubbubError
 from core.formats.annotation_readers import read_annotations
 from core.formats.label_names import LabelMapping, standard_meaning
-from core.library.label_import import WHOLE_FILE, ImportOptions, import_labels, parse_range
+from core.library.imports.labels import WHOLE_FILE, ImportOptions, import_labels, parse_range
 from tests.labelling import label
+from tests.owner import library_of
 from tests.recordings import write_recording
 
 HEADER = "audio,onset_s,offset_s,label\n"
@@ -127,9 +128,9 @@ def test_an_annotation_file_finds_the_recording_of_its_own_name(study, session):
 
 def test_labels_stay_in_their_study_and_only_their_coder_undoes_them(study, session):
     with pytest.raises(AccessError):
-        study.library.create_study("other").labels.add([label(session, 1, 0, 5)])
+        library_of(study).create_study("other").labels.add([label(session, 1, 0, 5)])
     ids = study.labels.add([label(session, 1, 0, 5, "Ana"), label(session, 2, 0, 5, "owner")])
-    study.library.study("other").labels.undo(ids)
+    library_of(study).study("other").labels.undo(ids)
     assert len(stored(study)) == 2
     study.labels.undo(ids)
     assert stored(study, "coder") == [("Ana",)]

@@ -4,11 +4,10 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from core.data.records import SpanKind
 from core.errors import AccessError, HubbubError
 from core.library.intake.uploads import Upload
-from core.library.quality import flags_by_session
-from core.library.records import SpanKind
-from core.library.worker import work
+from core.library.upkeep.worker import work
 from tests.library.people import uploader_of
 from tests.recordings import sound, write_audio, write_its, write_recording
 
@@ -42,8 +41,8 @@ def test_overriding_an_its_is_explicit_keeps_pauses_and_rescores_nothing(study, 
     work(library)
     lena.recordings[0].path.unlink()
     with pytest.raises(HubbubError, match=r"comes from its \.its"):
-        study.mending.set_start(lena, NINE.replace(hour=10))
-    study.mending.set_start(lena, NINE.replace(hour=10), overrides_its=True)
+        study.editing.set_start(lena, NINE.replace(hour=10))
+    study.editing.set_start(lena, NINE.replace(hour=10), overrides_its=True)
     assert clock(study, lena) == ("10:00", "its-shifted", [0, 600])
     assert study.results.timeline(lena).segments["utc_time"].dt.strftime("%T").to_list() == [
         "16:00:00",
@@ -53,7 +52,7 @@ def test_overriding_an_its_is_explicit_keeps_pauses_and_rescores_nothing(study, 
 
 
 def test_a_new_zone_keeps_typed_times_on_the_wall_and_its_times_in_utc(study, family, lena, typed):
-    study.mending.edit_family(family, name="NA", timezone="America/New_York")
+    study.editing.edit_family(family, name="NA", timezone="America/New_York")
     assert (clock(study, lena)[0], clock(study, typed)[0], study.sessions.get(lena.id).family.name) == (
         "10:00",
         "11:00",
@@ -61,19 +60,19 @@ def test_a_new_zone_keeps_typed_times_on_the_wall_and_its_times_in_utc(study, fa
     )
     other = study.families.create("008", "America/Denver")
     for session in (lena, typed):
-        study.mending.move(session, "008", create=True)
+        study.editing.move(session, "008", create=True)
     assert (clock(study, lena), clock(study, typed)[0]) == (("08:00", "its", [0, 600]), "11:00")
     with pytest.raises(HubbubError, match="already a family 'NA'"):
-        study.mending.edit_family(other, name="NA")
+        study.editing.edit_family(other, name="NA")
 
 
 def test_joining_keeps_the_gap(study, library, lena, typed):
     start = typed.local_start
-    study.mending.set_start(typed, lena.local_start)
+    study.editing.set_start(typed, lena.local_start)
     with pytest.raises(HubbubError, match="starts before"):
-        study.mending.join(lena, typed)
-    study.mending.set_start(typed, start)
-    study.mending.join(typed, lena)
+        study.editing.join(lena, typed)
+    study.editing.set_start(typed, start)
+    study.editing.join(typed, lena)
     work(library)
     assert clock(study, lena) == ("09:00", "its", [0, 600, 7200])
     assert (len(study.sessions.all()), study.results.timeline(lena).segments.height) == (1, 6)
@@ -83,8 +82,8 @@ def test_moved_audio_is_relinked_by_content_not_by_name(study, typed, tmp_path):
     shutil.move(tmp_path / "audio", tmp_path / "moved")
     renamed = (tmp_path / "moved" / "typed.wav").rename(tmp_path / "moved" / "z.wav")
     write_recording(tmp_path / "moved" / "typed.wav", seed=5)
-    assert study.mending.relink(tmp_path / "moved") == typed.recordings
-    assert (study.sessions.get(typed.id).recordings[0].path, study.mending.missing_audio()) == (renamed, [])
+    assert study.editing.relink(tmp_path / "moved") == typed.recordings
+    assert (study.sessions.get(typed.id).recordings[0].path, study.editing.missing_audio()) == (renamed, [])
 
 
 def test_deleting_a_family_clears_the_disk_and_lists_what_remains(study, library, family, typed, tmp_path):
@@ -111,8 +110,8 @@ def test_an_uploader_cannot_touch_what_others_added(study, library, family, type
     uploader = uploader_of(study)
     assert uploader.jobs.all() == []
     for attempt in (
-        lambda: uploader.mending.set_start(typed, NINE),
-        lambda: uploader.mending.edit_family(family, name="x"),
+        lambda: uploader.editing.set_start(typed, NINE),
+        lambda: uploader.editing.edit_family(family, name="x"),
         lambda: uploader.removal.delete_sessions(typed),
         lambda: uploader.removal.delete_family(family),
         lambda: uploader.jobs.cancel(study.jobs.all()[0].id),
@@ -130,14 +129,14 @@ def test_an_uploader_cannot_touch_what_others_added(study, library, family, type
 def test_flags_on_the_sound(study, library, family, tmp_path, samples, flags):
     session = study.sessions.add(write_audio(tmp_path / "a.wav", samples), family)
     work(library)
-    (found,) = flags_by_session(study, [study.sessions.get(session.id)]).values()
+    (found,) = study.sessions.flags([study.sessions.get(session.id)]).values()
     assert [flag.split(":")[0] for flag in found] == ["Very short", *flags]
 
 
 def test_sessions_overlap_only_where_both_recorded(study, lena, typed):
     for start, overlaps in ((NINE.replace(minute=5), False), (NINE.replace(minute=10), True)):
-        study.mending.set_start(typed, start)
-        flags = flags_by_session(study, study.sessions.all())
+        study.editing.set_start(typed, start)
+        flags = study.sessions.flags(study.sessions.all())
         assert [any("Overlaps" in flag for flag in found) for found in flags.values()] == [overlaps] * 2
 
 
@@ -148,8 +147,8 @@ def test_still_daytime_hours_are_flagged_but_not_nights_or_naps(study, library, 
     work(library)
     (flag,) = study.sessions.get(session.id).flags
     assert flag.startswith("May not have been worn: the level hardly moves for 2 h")
-    study.mending.set_start(session, NINE.replace(hour=23))
+    study.editing.set_start(session, NINE.replace(hour=23))
     assert study.sessions.get(session.id).flags == ()
     study.spans.mark(session, SpanKind.SLEEP, 600, 4000)
-    study.mending.set_start(session, NINE)
+    study.editing.set_start(session, NINE)
     assert study.sessions.get(session.id).flags == ()

@@ -8,8 +8,9 @@ import pytest
 
 import hubbub
 from core.errors import HubbubError
-from core.library import recording_files
+from core.library.catalog import recording_files
 from core.scoring.pipeline import local_scorer
+from tests.owner import library_of
 from tests.recordings import write_recording
 
 
@@ -38,10 +39,10 @@ def test_another_day_under_the_same_name_is_never_heard_or_learnt(study, session
         study.audio.listen(session, 0, 5)
     with pytest.raises(HubbubError, match="has changed"):
         study.audio.for_training(session, recording.id, 0, 5)
-    assert "has changed" in hubbub.work(study.library).problems[0]
-    assert study.mending.missing_audio() == [recording]
+    assert "has changed" in hubbub.work(library_of(study)).problems[0]
+    assert study.editing.missing_audio() == [recording]
 
-    assert study.mending.relink(tmp_path / "kept") == [recording]
+    assert study.editing.relink(tmp_path / "kept") == [recording]
     np.testing.assert_array_equal(study.audio.listen(session, 0, 5)[0], heard)
 
 
@@ -61,11 +62,11 @@ def test_a_file_replaced_while_it_is_scored_leaves_no_wrong_scores(study, sessio
     expected = hubbub.score(original).segments["level_dbfs"]
 
     with local_scorer(1, chunk_s=20) as scorer:
-        outcome = hubbub.work(study.library, scorer, on_scoring=lambda job, share: overwrite(path))
+        outcome = hubbub.work(library_of(study), scorer, on_scoring=lambda job, share: overwrite(path))
     assert "changed" in outcome.problems[0]
 
     shutil.copy(original, path)
     study.jobs.retry(study.jobs.all()[0].id)
     with local_scorer(1, chunk_s=20) as scorer:
-        assert not hubbub.work(study.library, scorer).problems
+        assert not hubbub.work(library_of(study), scorer).problems
     assert study.results.timeline(session).segments["level_dbfs"].equals(expected)

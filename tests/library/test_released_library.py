@@ -9,10 +9,10 @@ import pytest
 
 from core.analysis.export.folder import export
 from core.errors import AccessError
-from core.library.check import check, repair
 from core.library.jobs import UNFINISHED
 from core.library.library import Library
-from core.library.worker import work
+from core.library.upkeep.check import check, repair
+from core.library.upkeep.worker import work
 from tests.damage import cut_short, flip_bit, run_read_only, run_without_room
 from tests.serving import REPOSITORY
 
@@ -72,7 +72,7 @@ def test_it_opens_whole(folder):
     clinician = library.study(user=library.sign_ins.check_password("cy", "a long password"))
     assert [family.name for family in clinician.families.all()] == ["007"]
     with pytest.raises(AccessError):
-        clinician.hours.of([joined])
+        clinician.hourly_sums.of([joined])
     assert [one.text for one in check(library) if one.is_damage] == []
 
 

@@ -11,8 +11,9 @@ import pytest
 from core.errors import HubbubError
 from core.library.intake.uploads import Upload
 from core.library.jobs import State
-from core.library.worker import work
+from core.library.upkeep.worker import work
 from tests.labelling import label
+from tests.owner import library_of
 from tests.recordings import write_recording
 
 GONE = "Okafor"
@@ -23,7 +24,7 @@ def upload(study, path, family):
     study.uploads.receive(Upload(path.name, len(content), path.name), 0, content)
     batch = study.intake.from_files(study.uploads.waiting(), family, timezone="America/Denver")
     study.intake.queue(study.intake.preview(batch).plans)
-    work(study.library)
+    work(library_of(study))
 
 
 def stored_files(library):
@@ -55,15 +56,15 @@ def test_a_deletion_that_was_cut_off_can_be_repeated(study, family, monkeypatch,
             study.removal.delete_family(family)
     study.removal.delete_family(study.families.get(GONE))
 
-    assert (stored_files(study.library), study.families.all()) == ([], [])
+    assert (stored_files(library_of(study)), study.families.all()) == ([], [])
 
 
 def test_room_is_made_before_the_catalog_is_written(study, family, monkeypatch):
-    write, left = study.library.database.write, []
+    write, left = library_of(study).database.write, []
     monkeypatch.setattr(
-        study.library.database,
+        library_of(study).database,
         "write",
-        lambda **how: left.extend(stored_files(study.library)) or write(**how),
+        lambda **how: left.extend(stored_files(library_of(study))) or write(**how),
     )
     study.removal.delete_family(family)
     assert (left, study.families.all()) == ([], [])
@@ -74,7 +75,7 @@ def test_no_card_of_the_queue_names_a_deleted_family(study, family, tmp_path):
     upload(study, write_recording(tmp_path / "slip.wav", seed=1), "other")
     assert sum(GONE in job.message for job in study.jobs.all()) == 2
 
-    study.removal.delete_family(study.mending.edit_family(family, name="renamed"))
+    study.removal.delete_family(study.editing.edit_family(family, name="renamed"))
 
     assert [(job.title, job.state, job.message) for job in study.jobs.all()] == [
         ("other: slip", State.FAILED, "Some audio was here already.")
@@ -87,15 +88,15 @@ def test_the_log_keeps_only_names_of_what_was_deleted(study, family, tmp_path):
     )
     session = study.sessions.all(family)[0]
     for one, year, source in (session, 2024, "okafor-by-ana.csv"), (kept, 2025, "b.csv"):
-        study.mending.set_start(one, datetime(year, 3, 7, 9))
+        study.editing.set_start(one, datetime(year, 3, 7, 9))
         study.labels.add([label(one, 1, 0, 5)], source=source)
-    study.mending.edit_family(family, timezone="Africa/Lagos")
+    study.editing.edit_family(family, timezone="Africa/Lagos")
     session.recordings[0].path.unlink()
-    study.mending.relink(tmp_path)
+    study.editing.relink(tmp_path)
 
     study.removal.delete_family(family)
 
-    catalog = study.library.folders.catalog.read_bytes()
+    catalog = library_of(study).folders.catalog.read_bytes()
     details = b"2024-03-07", b"Lagos", b"Denver", b"okafor-by-ana", b"visit0.wav"
     assert [detail for detail in details if detail in catalog] == []
     log = " ".join(study.activity()["subject"])
@@ -104,8 +105,8 @@ def test_the_log_keeps_only_names_of_what_was_deleted(study, family, tmp_path):
 
 def test_an_upload_that_was_never_finished_is_erased_after_a_week(study):
     study.uploads.receive(Upload("half.wav", 1000, "a"), 0, b"0" * 500)
-    (half,) = study.library.folders.audio.rglob("*.part")
+    (half,) = library_of(study).folders.audio.rglob("*.part")
     for days, is_kept in (6, True), (8, False):
         os.utime(half, (0, time.time() - days * 86400))
-        work(study.library)
+        work(library_of(study))
         assert half.exists() == is_kept

@@ -3,9 +3,10 @@ from datetime import datetime, timedelta
 import numpy as np
 import soundfile
 
+from core.data.records import SpanKind
 from core.library.library import Library
-from core.library.records import SpanKind
-from core.library.worker import work
+from core.library.upkeep.worker import work
+from tests.owner import library_of
 
 
 def add(study, path, family, rng, **details):
@@ -22,7 +23,7 @@ def in_order(snapshot):
 
 def test_a_snapshot_that_is_kept_up_equals_one_read_afresh(study, tmp_path):
     """The changes come from another Library object, as they do from the worker's process."""
-    rng, root = np.random.default_rng(0), study.library.folders.root
+    rng, root = np.random.default_rng(0), library_of(study).folders.root
     other = Library(root).study(study.name)
     for step in range(40):
         sessions, action = (
@@ -33,23 +34,25 @@ def test_a_snapshot_that_is_kept_up_equals_one_read_afresh(study, tmp_path):
         if action == "add" or not sessions:
             add(other, tmp_path / f"{step}.wav", family, rng, family_attributes={f"fact {step}": "x"})
         elif action == "work":
-            work(other.library)
+            work(library_of(other))
         elif action == "mark":
             other.spans.mark(sessions[-1], SpanKind.WITHDRAWN, 0, 0.5)
         elif action == "move":
-            other.mending.move(sessions[0], family, create=True)
+            other.editing.move(sessions[0], family, create=True)
         else:
             other.removal.delete_sessions(sessions[0])
         if rng.random() < 0.7:
-            assert in_order(study.snapshot) == in_order(Library(root).study(study.name).snapshot), step
+            assert in_order(library_of(study).snapshot(study.id)) == in_order(
+                Library(root).snapshot(study.id)
+            ), step
     assert any(session.flags for session in study.sessions.all())
 
 
 def test_adding_and_scoring_leave_other_families_unread(study, tmp_path):
     rng = np.random.default_rng(0)
     add(study, tmp_path / "a.wav", "a", rng)
-    work(study.library)
+    work(library_of(study))
     first = study.sessions.all()[0]
     add(study, tmp_path / "b.wav", "b", rng)
-    work(study.library)
+    work(library_of(study))
     assert study.sessions.all()[0] is first

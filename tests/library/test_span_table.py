@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from core.errors import HubbubError
-from core.library.span_table import import_spans
+from core.library.imports.spans import import_spans
 from tests.scores import MORNING, add_scored, runs
 
 

@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 
 from core.errors import AccessError, HubbubError
-from core.library.intake.adding import Intake
 from core.library.intake.uploads import Upload
-from core.library.worker import work
+from core.library.upkeep.worker import work
 from tests.library.people import uploader_of
 from tests.recordings import write_its, write_recording
 
@@ -105,14 +104,14 @@ def test_the_picker_cannot_be_led_outside(study, uploader, tmp_path, way_out):
     assert uploader.server_folders.audio_under(allowed) == [allowed / "day.wav"]
     for action in (
         uploader.server_folders.browse,
-        uploader.mending.relink,
+        uploader.editing.relink,
         uploader.intake.from_childproject,
         uploader.server_folders.allow,
     ):
         with pytest.raises(AccessError):
             action(allowed / way_out)
     sheet = f"file,family\n{allowed / way_out / 'secret.wav'},1\nlink.wav,1\n".encode()
-    for intake in (uploader.intake, Intake(study, confined=True)):
+    for intake in (uploader.intake, study.confined_intake):
         assert intake.from_files([allowed / way_out / "secret.wav", allowed / "link.wav"], "1").requests == []
         assert intake.from_spreadsheet(Path("list.csv"), allowed, content=sheet).requests == []
 

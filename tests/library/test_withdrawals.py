@@ -9,13 +9,14 @@ import soundfile
 from msgspec.structs import replace
 
 import hubbub
+from core.data.records import SpanKind
 from core.errors import AccessError, HubbubError
 from core.formats.annotation_readers import read_annotations
-from core.library.label_import import import_labels
-from core.library.records import SpanKind
-from core.library.withdrawals import last_withdrawal, withdrawn_models
+from core.library.catalog.withdrawals import last_withdrawal, withdrawn_models
+from core.library.imports.labels import import_labels
 from core.models.card import Model
 from tests.labelling import label
+from tests.owner import library_of
 from tests.recordings import RATE_HZ, sound, write_audio, write_recording
 
 
@@ -30,10 +31,10 @@ def test_a_withdrawal_outlives_its_family_and_holds_in_another_study(study, tmp_
     study.spans.mark(session, SpanKind.WITHDRAWN, 10, 20)
     study.removal.delete_family(session.family)
 
-    other = study.library.create_study("other")
+    other = library_of(study).create_study("other")
     again = add(other, write_audio(tmp_path / copy, soundfile.read(path, dtype="int16")[0]))
     other.labels.add([label(again, 1, 0, 40)])
-    hubbub.work(study.library)
+    hubbub.work(library_of(study))
     hubbub.export(other, tmp_path / "out")
 
     with pytest.raises(AccessError, match="withdrawn"):
@@ -87,9 +88,9 @@ def test_every_lossless_copy_is_known(study, tmp_path, form, is_gated, channels)
     study.spans.mark(session, SpanKind.WITHDRAWN, 10, 20)
     copy = recode(path, *form)
 
-    other = study.library.create_study("other")
+    other = library_of(study).create_study("other")
     assert add(other, copy).recordings[0].intervals(SpanKind.WITHDRAWN) == [(10, 20)]
-    scored = hubbub.score(copy, library=study.library.folders.root)
+    scored = hubbub.score(copy, library=library_of(study).folders.root)
     assert scored.segments.filter("excluded")["onset_s"].to_list() == [10, 15]
     assert study.sessions.add(copy, session.family).id == session.id
 
@@ -99,16 +100,16 @@ def test_copies_are_known_among_audio_that_was_added_without_an_opening_print(
     study, tmp_path, withdrawn_first
 ):
     path = write_recording(tmp_path / "day.wav", 20.0013)
-    session, other = add(study, path), study.library.create_study("other")
+    session, other = add(study, path), library_of(study).create_study("other")
     add(other, recode(path, ".mka", "flac"))
     if withdrawn_first:
         study.spans.mark(session, SpanKind.WITHDRAWN, 5, 10)
-    with sqlite3.connect(study.library.folders.catalog) as catalog:
+    with sqlite3.connect(library_of(study).folders.catalog) as catalog:
         catalog.executescript(
             "UPDATE recordings SET opening_print = NULL; UPDATE withdrawals SET opening_print = NULL"
         )
 
-    library = hubbub.Library(study.library.folders.root)
+    library = hubbub.Library(library_of(study).folders.root)
     if not withdrawn_first:
         library.study().spans.mark(session, SpanKind.WITHDRAWN, 5, 10)
 
@@ -135,31 +136,32 @@ def test_no_label_is_stored_in_withdrawn_time(study, tmp_path):
     imported = import_labels(study, read_annotations(tmp_path / "day.txt"))
 
     assert imported.notes[0] == "Cut or left out, as the family has withdrawn that time: 2."
-    with sqlite3.connect(study.library.folders.catalog) as catalog:
+    with sqlite3.connect(library_of(study).folders.catalog) as catalog:
         assert catalog.execute("SELECT onset_s, offset_s FROM labels").fetchall() == [(5, 10), (20, 25)]
 
 
 def test_the_note_stays_in_its_study_and_goes_with_the_family(study, tmp_path):
     path = write_recording(tmp_path / "day.wav", 40)
-    session, other = add(study, path), study.library.create_study("other")
+    session, other = add(study, path), library_of(study).create_study("other")
     study.spans.mark(session, SpanKind.WITHDRAWN, 10, 20, "Asked by phone")
 
     assert [span.note for span in study.spans.of(session)] == ["Asked by phone"]
     assert [span.note for span in other.spans.of(add(other, path))] == [""]
     study.removal.delete_family(session.family)
-    assert b"Asked by phone" not in study.library.folders.catalog.read_bytes()
+    assert b"Asked by phone" not in library_of(study).folders.catalog.read_bytes()
 
 
 def test_a_model_that_learnt_before_a_withdrawal_cannot_be_chosen(study, tmp_path):
     path = write_recording(tmp_path / "day.wav", 40)
-    session, other = add(study, path), study.library.create_study("other")
-    database, current = study.library.database, study.models
+    session, other = add(study, path), library_of(study).create_study("other")
+    database, current = library_of(study).database, study.models
 
     def trained(name):
         audio = (session.recordings[0].content_hash,)
         card = replace(current.chaos.card, name=name, trained_on_audio=audio)
         model = Model(
-            replace(card, withdrawals_known=last_withdrawal(database)), study.library.folders.models / name
+            replace(card, withdrawals_known=last_withdrawal(database)),
+            library_of(study).folders.models / name,
         )
         model.folder.mkdir(parents=True)
         model.write_card()
@@ -173,5 +175,5 @@ def test_a_model_that_learnt_before_a_withdrawal_cannot_be_chosen(study, tmp_pat
     with pytest.raises(
         HubbubError, match="before may have learnt from audio that a family has since withdrawn"
     ):
-        study.use_models(study.library.registry.model_set(chaos="before"))
-    study.use_models(study.library.registry.model_set(chaos="after"))
+        study.use_models(library_of(study).registry.model_set(chaos="before"))
+    study.use_models(library_of(study).registry.model_set(chaos="after"))

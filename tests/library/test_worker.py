@@ -10,14 +10,15 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from core.errors import HubbubError
-from core.library.access import OWNER, Permission
-from core.library.backup import back_up
+from core.library.access.permissions import OWNER, Permission
 from core.library.jobs import UNFINISHED, State
 from core.library.library import Library
-from core.library.worker import DiskFullError, work
+from core.library.upkeep.backup import back_up
+from core.library.upkeep.worker import DiskFullError, work
 from core.scoring import cache, pipeline
 from core.scoring.pipeline import local_scorer
 from tests.library.people import uploader_of
+from tests.owner import library_of
 from tests.recordings import write_recording
 
 # Forks a fresh worker for each line that it reads, which spares 20 start-ups, and kills it after that
@@ -25,7 +26,7 @@ from tests.recordings import write_recording
 KILLER = """
 import functools, os, signal, sys
 from core.library.library import Library
-from core.library.worker import work
+from core.library.upkeep.worker import work
 from core.scoring.pipeline import local_scorer
 import av, onnxruntime, sqlalchemy
 
@@ -98,7 +99,7 @@ def test_a_worker_killed_at_20_random_moments_loses_nothing(study, library, queu
     reference = Library(tmp_path / "reference").study()
     for target in (study, reference):
         queue(target, "a.wav", "b.m4a", "c.flac", "d.wav", duration_s=230)
-    work_in_small_chunks(reference.library)
+    work_in_small_chunks(library_of(reference))
     moments, command = random.Random(0), [sys.executable, "-c", KILLER, str(library.folders.root)]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2]
@@ -119,7 +120,7 @@ def test_a_full_disk_fails_no_job_and_work_resumes_within_the_file(
     reference = Library(tmp_path / "reference").study()
     for target in (study, reference):
         queue(target, "a.wav", duration_s=150)
-    work_in_small_chunks(reference.library)
+    work_in_small_chunks(library_of(reference))
     write = cache.write_sealed
 
     def write_until_full(path, table):
@@ -182,7 +183,7 @@ def test_a_bad_file_stops_no_other_and_can_be_retried(study, library, tmp_path):
 def test_cancelling_stops_a_running_job_and_a_retry_finishes_it(study, library, queue, monkeypatch):
     queue(study, "a.wav", duration_s=200)
     assert study.jobs.time_left_s() > 0
-    monkeypatch.setattr("core.library.worker.POLL_S", 0.001)
+    monkeypatch.setattr("core.library.upkeep.worker.POLL_S", 0.001)
     write_chunk = cache.AudioScores.write_chunk
 
     def cancel_midway(self, key, chunk_s, onset_s, table):

@@ -18,13 +18,13 @@ import numpy as np
 import soundfile
 
 from core.analysis.export.folder import export
-from core.library.access import Role
-from core.library.format_version import FORMAT_VERSION
+from core.data.records import SpanKind
+from core.library.access.permissions import Role
+from core.library.catalog.format_version import FORMAT_VERSION
 from core.library.intake.uploads import Upload
-from core.library.labels import Label, Queue
 from core.library.library import Library
-from core.library.records import SpanKind
-from core.library.worker import work
+from core.library.sessions.labels import Label, Queue
+from core.library.upkeep.worker import work
 from core.training.lab.experiment import train
 from core.training.lab.request import Request
 

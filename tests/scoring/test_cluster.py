@@ -8,9 +8,10 @@ from polars.testing import assert_frame_equal
 
 from core.errors import HubbubError
 from core.library.library import Library
-from core.library.worker import work
+from core.library.upkeep.worker import work
 from core.scoring import cache, cluster
 from core.scoring.cluster import cluster_scorer
+from tests.owner import library_of
 from tests.recordings import write_recording
 from tests.serving import newcomers_environment, run_hubbub, unused_port
 
@@ -58,7 +59,7 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(tmp_path
     address, workers = dask
     recordings = [write_recording(tmp_path / "a.wav", 900), write_recording(tmp_path / "b.ogg", 45, seed=1)]
     local, shaken, plain = (study_of(tmp_path / name, recordings) for name in ("local", "shaken", "plain"))
-    work(local.library)
+    work(library_of(local))
 
     write_chunk = cache.AudioScores.write_chunk
 
@@ -68,7 +69,7 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(tmp_path
 
     monkeypatch.setattr(cache.AudioScores, "write_chunk", kill_at_first_result)
     with cluster_scorer(address, chunk_s=20) as scorer:
-        assert work(shaken.library, scorer).problems == []
+        assert work(library_of(shaken), scorer).problems == []
     assert workers[0].wait(60) != 0
     assert_same_results(shaken, local)
 

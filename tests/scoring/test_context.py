@@ -5,13 +5,13 @@ import polars as pl
 import pytest
 from msgspec.structs import replace
 
+from core.data.vocabulary import LEVEL_COLUMNS, TAGS
 from core.models.card import Model, ModelSet, TvContext
 from core.models.registry import Registry
 from core.scoring.cache import AudioScores
 from core.scoring.derive import is_present, segment_table, tags_from
 from core.scoring.detector import EVIDENCE_SCHEMA
 from core.scoring.signals import SIGNALS_KEY
-from core.vocabulary import LEVEL_COLUMNS, TAGS
 
 LIVE, CLEAR_TV = {"adult_speech": 0.95, "tv": 0.05}, {"adult_speech": 0.1, "tv": 0.9}
 UNCLEAR_TV = {"adult_speech": 0.6, "tv": 0.2}

@@ -7,13 +7,14 @@ from polars.testing import assert_frame_equal
 import hubbub
 from core.audio.chunk import Chunk
 from core.audio.decode import iter_chunks, read_chunk
-from core.audio.forest_features import acoustic_features
-from core.audio.kaldi_features import filter_bank
+from core.audio.front_ends.forest_features import acoustic_features
+from core.audio.front_ends.kaldi_features import filter_bank
 from core.audio.probe import probe
 from core.checksum import sha256_of
 from core.models.waveform_runner import windows
 from core.scoring.derive import segment_table, tag_table
 from core.scoring.signals import OFFSET_COLUMN, SIGNALS_KEY
+from tests.owner import library_of
 from tests.recordings import RATE_HZ, sound, write_audio
 
 QUIET_DBFS = -62
@@ -85,8 +86,8 @@ def test_an_offset_reaches_no_other_front_end(front_end):
 
 def test_outputs_that_were_stored_with_other_rows_are_matched_by_time(tmp_path, study):
     path = write_audio(tmp_path / "a.wav", sound(20))
-    whole = hubbub.score(path, library=study.library.folders.root).segments
-    scores = study.library.scores[sha256_of(path)]
+    whole = hubbub.score(path, library=library_of(study).folders.root).segments
+    scores = library_of(study).scores[sha256_of(path)]
     scores.write(SIGNALS_KEY, scores.read(SIGNALS_KEY).drop(OFFSET_COLUMN)[[0, 2]])
 
     segments = segment_table(scores, study.models, tag_table(scores, study.models.tags))

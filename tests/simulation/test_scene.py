@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from core.data.vocabulary import TAGS
 from core.simulation.rubric import KINDS, chaos_level
 from core.simulation.scene import Scene, Source
 from core.simulation.signals import at_level, count
-from core.vocabulary import TAGS
 
 
 def source(kind, level_dbfs, onset_s=0, offset_s=5):

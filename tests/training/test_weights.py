@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from core.audio.chunk import Chunk
-from core.audio.log_mel import log_mel_patches
+from core.audio.front_ends.log_mel import log_mel_patches
+from core.data.vocabulary import WINDOW_S
 from core.models.builtin.runner import probabilities, weight_files
 from core.models.card import Model
 from core.models.registry import BUILTIN_GENERATIONS, Registry
@@ -12,7 +13,6 @@ from core.models.runtime import load_runner
 from core.simulation.signals import at_level
 from core.simulation.synth_voices import cry
 from core.training.weights import load_classifier, save_classifier
-from core.vocabulary import WINDOW_S
 
 
 @pytest.mark.parametrize("task", ["chaos", "tags", "events"])

@@ -21,9 +21,9 @@ from core.analysis.evaluation.measures import Record
 from core.analysis.evaluation.metrics import METRIC_NAMES, family_intervals, metrics, paired_test, per_class
 from core.analysis.evaluation.windows import KEY, first_opinions, study_windows
 from core.data.tasks import TASKS
+from core.data.vocabulary import LabelTask
 from core.errors import HubbubError
-from core.library.access import Permission
-from core.library.labels import LabelTask
+from core.library.access.permissions import Permission
 from core.library.study import Study
 from core.models.card import Model
 

@@ -3,16 +3,15 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from core.analysis.evaluation.caveats import notes
 from core.analysis.evaluation.evaluation import Evaluation, evaluate
 from core.analysis.evaluation.judging import LevelColumn, with_model
-from core.analysis.evaluation.words import notes
-from core.analysis.validation import validation_status
+from core.analysis.evaluation.validation import validation_status
 from core.errors import HubbubError
 from core.formats.output_folder import replace_files
 from core.formats.table_writers import csv_bytes
-from core.library.access import Permission
-from core.library.labels import CLASSES
-from core.library.session_scoring import score_session
+from core.library.access.permissions import Permission
+from core.library.sessions.labels import CLASSES
 from core.library.study import Study
 from core.progress import Progress
 from core.scoring.pipeline import local_scorer
@@ -94,15 +93,14 @@ def _score_missing(study: Study, evaluations: Iterable[Evaluation], progress: Pr
         for evaluation in evaluations
         for judged in evaluation.judged
         for session in judged.unscored
-        if all(recording.path.is_file() for recording in session.recordings)
+        if all(recording.has_audio for recording in session.recordings)
     ]
     if missing:
-        study.require(Permission.ADD)
         with local_scorer() as scorer:
             for done, (session, models) in enumerate(missing):
 
                 def report(share: float, speed: float | None, done: int = done) -> None:
                     progress((done + share) / len(missing))
 
-                score_session(study, session.id, models, scorer, report)
+                study.sessions.score(session, models, scorer, report)
     return bool(missing)

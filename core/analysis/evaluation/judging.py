@@ -8,10 +8,10 @@ import polars as pl
 
 from core.analysis.evaluation.metrics import Counts, confusions
 from core.analysis.evaluation.windows import KEY, accepted_truth, presence
+from core.data.records import Session
 from core.data.tasks import TASKS
-from core.library.answers import COLUMNS, answers_at
-from core.library.labels import LabelTask
-from core.library.records import Session
+from core.data.vocabulary import LabelTask
+from core.library.derived.predictions import COLUMNS
 from core.library.study import Study
 from core.models.card import Model, ModelSet
 
@@ -51,19 +51,13 @@ def judge(
     windows: pl.DataFrame,
     level: LevelColumn = "chaos_level",
 ) -> Judged:
-    """`windows` are first opinions. This checks no access: callers do, or show only pooled figures."""
-    models, sessions = with_model(study.models, model), study.snapshot.sessions
+    """`windows` are first opinions."""
     seen = pl.col("content_hash").is_in(list(model.card.trained_on_audio))
     learnt, fair = windows.filter(seen), windows.filter(~seen)
-    found, unscored = [pl.DataFrame(schema=COLUMNS[task])], []
-    by_session = fair.group_by("session_id", maintain_order=True).agg("onset_s")
-    for session_id, onsets_s in by_session.iter_rows():
-        if (session := sessions.get(session_id)) is None:  # removed since the labels were read
-            continue
-        if (table := answers_at(study.library, session, models, task, onsets_s)) is None:
-            unscored.append(session)
-        else:
-            found.append(table)
+    onsets_s = dict(fair.group_by("session_id").agg("onset_s").iter_rows())
+    predicted = study.predictions.at(onsets_s, with_model(study.models, model), task)
+    found = [pl.DataFrame(schema=COLUMNS[task]), *(table for _, table in predicted if table is not None)]
+    unscored = [session for session, table in predicted if table is None]
     rows = fair.join(pl.concat(found, rechunk=True).unique(KEY), on=KEY, maintain_order="left")
     if TASKS[task].classes_overlap:
         truth = accepted_truth(rows["truth"].fill_null(0), presence(rows), rows["predicted"])

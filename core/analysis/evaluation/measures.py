@@ -8,8 +8,8 @@ import polars as pl
 from core.analysis.evaluation.metrics import confusion, kappa, per_class
 from core.analysis.evaluation.windows import KEY, presence
 from core.data.tasks import TASKS
-from core.library.labels import LabelTask, Queue
-from core.vocabulary import LEVELS, TAGS
+from core.data.vocabulary import LEVELS, TAGS, LabelTask
+from core.library.sessions.labels import Queue
 
 ENOUGH_PER_PERIOD = 60  # labels in an hour or a day, for its minutes to be estimated
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from core.library.labels import LabelTask
+from core.data.vocabulary import LabelTask
 
 
 class Reference(NamedTuple):

@@ -9,10 +9,9 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from core.data.tasks import TASKS
-from core.library.labels import HEARD, UNFILTERED, LabelTask, Queue
-from core.library.remembered import remembered
+from core.data.vocabulary import SEGMENT_S, TAG_WINDOW_S, TAGS, LabelTask
+from core.library.sessions.labels import HEARD, UNFILTERED, Queue
 from core.library.study import Study
-from core.vocabulary import SEGMENT_S, TAG_WINDOW_S, TAGS
 
 KEY = ("recording_id", "onset_s")
 PLACE = (*KEY, "offset_s", "session_id", "family", "content_hash")
@@ -29,14 +28,14 @@ _is_usable = (_onset >= pl.col("usable_onset_s")) & (_offset <= pl.col("usable_o
 
 
 def study_windows(study: Study, task: LabelTask) -> pl.DataFrame:
-    """On the grid, for every family. Check access before showing more than pooled figures."""
-    return remembered(
-        study, ("windows", task), lambda: labelled_windows(study.labels.unchecked_table(task), task)
+    """On the grid."""
+    return study.labels.cached(
+        ("windows", task), lambda: labelled_windows(study.labels.in_stretches(task), task)
     )
 
 
 def labelled_windows(labels: pl.DataFrame, task: LabelTask, *, on_grid: bool = True) -> pl.DataFrame:
-    """`labels` is `Labels.unchecked_table(task)`."""
+    """`labels` is `Labels.in_stretches(task)`."""
     labels = labels.rename({"onset_s": "label_onset_s", "offset_s": "label_offset_s"})
     return _with_turns(_tag_windows(labels, on_grid) if TASKS[task].classes_overlap else _segments(labels))
 

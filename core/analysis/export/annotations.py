@@ -9,16 +9,16 @@ import polars as pl
 
 from core import __version__
 from core.analysis.export.names import family_file_name
+from core.data.records import Recording
+from core.data.vocabulary import LEVEL_COLUMNS, LEVEL_NAMES, TAGS
 from core.formats import annotation_writers
 from core.formats.annotation_writers import Interval, Tiers
 from core.formats.table_writers import csv_bytes
-from core.library.records import Recording
+from core.library.derived.timeline import Timeline
 from core.library.study import Study
-from core.library.timeline import Timeline
 from core.models.card import ModelSet
 from core.safe_names import disk_key, free_name, safe_name
 from core.scoring.derive import is_present
-from core.vocabulary import LEVEL_COLUMNS, LEVEL_NAMES, TAGS
 
 ANNOTATIONS = {
     "textgrid": "Praat TextGrids",

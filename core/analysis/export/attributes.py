@@ -7,8 +7,8 @@ from functools import cached_property
 
 import polars as pl
 
-from core.analysis.dictionary import DICTIONARY
-from core.library.records import Session
+from core.analysis.summaries.dictionary import DICTIONARY
+from core.data.records import Session
 from core.safe_names import free_name
 
 LONGEST_NAME = 60  # SPSS takes 64

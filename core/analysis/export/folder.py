@@ -9,19 +9,19 @@ from typing import Any
 import polars as pl
 
 from core import __version__
-from core.analysis.dictionary import DICTIONARY
 from core.analysis.export.annotations import ANNOTATIONS, annotation_files
 from core.analysis.export.methods import about
 from core.analysis.export.recognition import exported_files
 from core.analysis.export.tables import TABLES, Tables
 from core.analysis.provenance import provenance_line
-from core.analysis.selection import Scope, Selection
+from core.analysis.summaries.dictionary import DICTIONARY
+from core.analysis.summaries.selection import Scope, Selection
+from core.data.records import Session
 from core.errors import HubbubError
 from core.formats.output_folder import Create, replacing_files
 from core.formats.table_writers import WRITERS, csv_bytes
-from core.library.access import Permission
-from core.library.records import Session
-from core.library.results import damage_in_words
+from core.library.access.permissions import Permission
+from core.library.derived.results import damage_in_words
 from core.library.study import Study
 from core.progress import Progress, no_progress
 from core.wording import count_text
@@ -70,7 +70,7 @@ class Export:
         if self.selection.hours.is_empty():
             raise HubbubError(
                 f"There is nothing scored to export from the study '{study.name}'. Add recordings and run "
-                f"`hubbub work`, or choose another study: {', '.join(study.library.study_names(study.user))}."
+                f"`hubbub work`, or choose another study: {', '.join(study.user_studies())}."
             )
         count = count_text(self.selection.hours["session_id"].n_unique(), "session")
         families = ", ".join(self.selection.hours["family"].unique(maintain_order=True))

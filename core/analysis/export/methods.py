@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from core import __version__
-from core.analysis.dictionary import SMOOTHING
+from core.analysis.evaluation.validation import validation_status
 from core.analysis.provenance import SIMULATED
-from core.analysis.selection import Scope
-from core.analysis.validation import validation_status
+from core.analysis.summaries.dictionary import SMOOTHING
+from core.analysis.summaries.selection import Scope
 from core.library.study import Study
 from core.scoring.derive import LOUDEST_QUIET_DBFS, QUIET_DBFS
 

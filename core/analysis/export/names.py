@@ -1,6 +1,6 @@
 """What a family is called in the names of files and folders."""
 
-from core.library.records import Family
+from core.data.records import Family
 from core.library.study import Study
 from core.safe_names import name_for_id
 

@@ -6,19 +6,19 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from core.analysis.dictionary import ACCOUNTS, BREAKDOWNS, MEASURES, SEQUENCES
 from core.analysis.export.attributes import Attributes
-from core.analysis.measures import measure
-from core.analysis.moments import episodes, main_sounds
-from core.analysis.selection import Selection, place
-from core.library.overlap import Stretch
+from core.analysis.summaries.dictionary import ACCOUNTS, BREAKDOWNS, MEASURES, SEQUENCES
+from core.analysis.summaries.measures import measure
+from core.analysis.summaries.moments import episodes, main_sounds
+from core.analysis.summaries.selection import Selection, place
+from core.data.vocabulary import TAGS
+from core.library.derived.overlap import Stretch
+from core.library.derived.period_sums import PeriodSums, with_overlap
+from core.library.derived.timeline import Timeline
 from core.library.study import Study
-from core.library.tally import Tallier, with_overlap
-from core.library.timeline import Timeline
 from core.models.registry import set_title
 from core.progress import Progress
 from core.scoring.derive import SEGMENT_COLUMNS, TAG_COLUMNS
-from core.vocabulary import TAGS
 
 DECIMALS = 6
 Pieces = Iterator[pl.DataFrame]
@@ -104,8 +104,8 @@ class Tables:
         for timeline in self.timelines():
             session = timeline.session
             slices = with_overlap(timeline.slices, self._overlaps.get(session.id, []))
-            tallies = place(Tallier(session, slices, period_s).tally(scope.omit), [session], scope)
-            yield self._by_period(tallies, sequences=False)
+            sums = place(PeriodSums(session, slices, period_s).without(scope.omit), [session], scope)
+            yield self._by_period(sums, sequences=False)
 
     def hourly(self) -> Pieces:
         yield self._by_period(self.selection.hours, sequences=True)
@@ -186,7 +186,7 @@ class Tables:
 
     @cached_property
     def _overlaps(self) -> dict[int, list[Stretch]]:
-        return self.study.hours.overlaps()
+        return self.study.hourly_sums.overlaps()
 
     def _timed(self, timeline: Timeline, table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
         session = timeline.session
@@ -198,12 +198,12 @@ class Tables:
         )
         return self._with_attributes(table.select(columns))
 
-    def _by_period(self, tallies: pl.DataFrame, *, sequences: bool) -> pl.DataFrame:
+    def _by_period(self, sums: pl.DataFrame, *, sequences: bool) -> pl.DataFrame:
         origins = {one.id: one.start.timestamp() if one.start else 0.0 for one in self.selection.sessions}
         keys = ["session_id", "start_s"]
-        measures = measure(tallies.with_columns(in_daytime=True, included=True), keys, sequences=sequences)
+        measures = measure(sums.with_columns(in_daytime=True, included=True), keys, sequences=sequences)
         table = (
-            tallies.select(*keys, "family", "session", "date", "hour", "utc_offset_s", "in_daytime")
+            sums.select(*keys, "family", "session", "date", "hour", "utc_offset_s", "in_daytime")
             .join(measures, on=keys, maintain_order="left")
             .with_columns(
                 utc_time=pl.when(pl.col("date").is_not_null()).then(

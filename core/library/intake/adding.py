@@ -5,31 +5,32 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from core.audio.discover import files_under, find_audio
 from core.errors import HubbubError
 from core.formats import childproject
+from core.formats.clock import StartSource, zone_named
 from core.formats.its import is_its
 from core.formats.recording_list import RecordingList, read_recording_list
 from core.formats.spellings import DateOrder
-from core.library import schema
-from core.library.access import OWNER, Permission
-from core.library.clock import StartSource, zone_named
+from core.library.access.gate import Gate
+from core.library.access.permissions import OWNER, Permission
+from core.library.catalog import schema
 from core.library.intake.duplicates import likely_copies, whereabouts, without_strays
+from core.library.intake.families import Families
 from core.library.intake.grouping import group_files
 from core.library.intake.listing import group_rows
 from core.library.intake.pairing import Pairing
-from core.library.intake.plan import Plan, plan_session
+from core.library.intake.plan import Plan, plan_session, usual_timezone
 from core.library.intake.register import Added, register
 from core.library.intake.request import Batch, SessionRequest
+from core.library.intake.server_folders import ServerFolders
+from core.library.intake.uploads import Uploads
 from core.library.jobs import job_row
 from core.progress import Progress, no_progress
-
-if TYPE_CHECKING:
-    from core.library.study import Study
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Preview:
 class Intake:
     """Make a batch from files, a spreadsheet or a data set; then `preview`, and `add` or `queue` it."""
 
-    study: "Study"
+    _gate: Gate
     confined: bool = False  # holds even the owner to uploads and the allowed folders, as pages do
 
     def from_files(
@@ -113,7 +114,7 @@ class Intake:
         added = Added(problems=list(batch.problems))
         for number, request in enumerate(batch.requests, start=1):
             try:
-                register(self.study, self._checked(request), added)
+                register(self._gate, self._checked(request), added)
             except HubbubError as error:
                 added.problems.append(_about(request, error))
             progress(number / len(batch.requests))
@@ -127,27 +128,24 @@ class Intake:
             files = [replace(file, location=self._stored(file.path)) for file in request.files]
             stored = msgspec.to_builtins(replace(request, files=tuple(files)))
             settings = {"audio_s": plan.session.recorded_s, "request": stored}
-            jobs.append(job_row(self.study, "add", plan.session.title, settings))
+            jobs.append(job_row(self._gate, "add", plan.session.title, settings))
         if jobs:
-            with self.study.library.database.write() as connection:
+            with self._gate.store.database.write() as connection:
                 connection.execute(schema.jobs.insert(), jobs)
 
-    def add_queued(self, job_id: int, settings: dict[str, Any], progress: Progress) -> Added:
-        request, root = msgspec.convert(settings["request"], SessionRequest), self.study.library.folders.root
-        files = tuple(replace(file, location=str(root / file.location)) for file in request.files)
-        added = Added()
-        register(self.study, self._checked(replace(request, files=files)), added, progress, job_id)
-        return added
+    def usual_timezone(self) -> str | None:
+        self._gate.require(Permission.ADD)
+        return usual_timezone(self._gate)
 
     def _previewed(self, request: SessionRequest) -> Plan:
-        plan = plan_session(self.study, request)
+        plan = plan_session(self._gate, request)
         held = {
-            info.path: session for info in plan.infos for session, _ in likely_copies(self.study, info)[:1]
+            info.path: session for info in plan.infos for session, _ in likely_copies(self._gate, info)[:1]
         }
         if held:  # only reading them whole will tell, so the request keeps every file
-            plan = replace(plan_session(self.study, without_strays(request, set(held))), request=request)
+            plan = replace(plan_session(self._gate, without_strays(request, set(held))), request=request)
         plan.remarks.extend(
-            f"{path.name} seems to be here already, in {whereabouts(self.study, session)}. "
+            f"{path.name} seems to be here already, in {whereabouts(self._gate, session)}. "
             "If so, it will be skipped."
             for path, session in held.items()
         )
@@ -160,12 +158,12 @@ class Intake:
         timezone = timezone and zone_named(timezone)
 
         def available() -> list[Path]:
-            if self.study.uploads.owns(folder):
-                return self.study.uploads.waiting()
+            if Uploads(self._gate).owns(folder):
+                return Uploads(self._gate).waiting()
             return find_audio([folder]) if details.given_by is StartSource.SPREADSHEET else []
 
         batch = group_rows(listed, details, folder, available, self._check)
-        known = {family.name for family in self.study.families.all()}
+        known = {family.name for family in Families(self._gate).all()}
         batch.requests = [
             request if request.timezone or request.family in known else replace(request, timezone=timezone)
             for request in batch.requests
@@ -173,9 +171,9 @@ class Intake:
         return batch
 
     def _check(self, path: Path) -> None:
-        self.study.require(Permission.ADD)
-        if (self.confined or self.study.user != OWNER) and not self.study.uploads.owns(path):
-            self.study.server_folders.check(path)
+        self._gate.require(Permission.ADD)
+        if (self.confined or self._gate.user != OWNER) and not Uploads(self._gate).owns(path):
+            ServerFolders(self._gate).check(path)
 
     def _checked(self, request: SessionRequest) -> SessionRequest:
         for file in request.files:
@@ -184,7 +182,15 @@ class Intake:
 
     def _stored(self, path: Path) -> str:
         """Links stay as they are, for their names."""
-        return self.study.library.folders.stored_path(path) if self.study.uploads.owns(path) else str(path)
+        return self._gate.store.folders.stored_path(path) if Uploads(self._gate).owns(path) else str(path)
+
+
+def add_queued(gate: Gate, job_id: int, settings: dict[str, Any], progress: Progress) -> Added:
+    request, root = msgspec.convert(settings["request"], SessionRequest), gate.store.folders.root
+    files = tuple(replace(file, location=str(root / file.location)) for file in request.files)
+    added = Added()
+    register(gate, Intake(gate)._checked(replace(request, files=files)), added, progress, job_id)
+    return added
 
 
 def _about(request: SessionRequest, error: HubbubError) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import sqlalchemy as sa
@@ -12,30 +11,28 @@ from core.audio.chunk import GRID_S
 from core.audio.decode import iter_chunks
 from core.audio.probe import AudioInfo
 from core.audio.sound_print import is_distinctive, opening_print, sound_print
+from core.data.records import Recording, Session
 from core.errors import HubbubError
-from core.library import schema
-from core.library.clock import StartSource
+from core.formats.clock import StartSource
+from core.library.access.gate import Gate
+from core.library.catalog import schema
+from core.library.catalog.recording_files import registered_audio
 from core.library.intake.grouping import is_next_number
 from core.library.intake.request import SessionRequest
-from core.library.recording_files import registered_audio
-from core.library.records import Recording, Session
-
-if TYPE_CHECKING:
-    from core.library.study import Study
 
 ALREADY_HERE = "is already here, in"  # a session is named next
 
 
-def holders(study: "Study", condition: sa.ColumnElement[bool]) -> list[tuple[Session, Recording]]:
+def holders(gate: Gate, condition: sa.ColumnElement[bool]) -> list[tuple[Session, Recording]]:
     """The study's matching recordings with their sessions, whether or not the user may see them."""
     query = (
         sa.select(schema.parts.c.session_id, schema.recordings.c.id)
         .join_from(schema.parts, schema.recordings)
         .distinct()
     )
-    with study.library.database.read() as connection:
-        rows = connection.execute(query.where(schema.recordings.c.study_id == study.id, condition)).all()
-    sessions = study.snapshot.sessions if rows else {}
+    with gate.store.database.read() as connection:
+        rows = connection.execute(query.where(schema.recordings.c.study_id == gate.id, condition)).all()
+    sessions = gate.snapshot.sessions if rows else {}
     return [
         (sessions[session_id], recording)
         for session_id, recording_id in rows
@@ -45,17 +42,17 @@ def holders(study: "Study", condition: sa.ColumnElement[bool]) -> list[tuple[Ses
     ]
 
 
-def likely_copies(study: "Study", info: AudioInfo) -> list[tuple[Session, Recording]]:
+def likely_copies(gate: Gate, info: AudioInfo) -> list[tuple[Session, Recording]]:
     columns, opening = schema.recordings.c, opening_print(info)
     alike = columns.sound_print == sound_print(info)
     if is_distinctive(opening):
         alike |= (columns.opening_print == opening) & (sa.func.abs(columns.duration_s - info.duration_s) < 1)
-    return holders(study, alike)
+    return holders(gate, alike)
 
 
-def find_copy(study: "Study", info: AudioInfo, content_hash: str) -> tuple[Session, Recording] | None:
-    same_bytes = holders(study, schema.recordings.c.content_hash == content_hash)
-    same_sound = (held for held in likely_copies(study, info) if _sounds_the_same(study, info, held[1]))
+def find_copy(gate: Gate, info: AudioInfo, content_hash: str) -> tuple[Session, Recording] | None:
+    same_bytes = holders(gate, schema.recordings.c.content_hash == content_hash)
+    same_sound = (held for held in likely_copies(gate, info) if _sounds_the_same(gate, info, held[1]))
     return same_bytes[0] if same_bytes else next(same_sound, None)
 
 
@@ -77,16 +74,16 @@ def without_strays(request: SessionRequest, held: set[Path]) -> SessionRequest:
     return replace(request, files=(replace(kept[0], start=files[0].start), *kept[1:]))
 
 
-def whereabouts(study: "Study", session: Session) -> str:
-    if study.grant.sees_session(session):
+def whereabouts(gate: Gate, session: Session) -> str:
+    if gate.grant.sees_session(session):
         return f"session '{session.name}' of family {session.family.name}"
     return "a session that someone else added"
 
 
-def _sounds_the_same(study: "Study", info: AudioInfo, recording: Recording) -> bool:
+def _sounds_the_same(gate: Gate, info: AudioInfo, recording: Recording) -> bool:
     """Some formats pad the end with a few samples of silence."""
     try:
-        files = info, registered_audio(study.library.database, recording)
+        files = info, registered_audio(gate.store.database, recording)
         ours, theirs = (
             (np.trim_zeros(chunk.samples, "b") for chunk in iter_chunks(one, GRID_S)) for one in files
         )

@@ -12,8 +12,8 @@ from core.audio.probe import probe
 from core.errors import HubbubError
 from core.formats.file_names import start_in_name
 from core.formats.its import ItsTiming
+from core.library.intake.clock_placement import STAMP_SLACK_S
 from core.library.intake.pairing import Pairing
-from core.library.intake.placing import STAMP_SLACK_S
 from core.library.intake.request import AudioFile, Batch, SessionRequest
 
 _LONGEST_PAUSE_S = 3600  # as in LENA's software

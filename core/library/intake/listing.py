@@ -12,9 +12,9 @@ from pathlib import Path
 from core.audio.discover import natural_key
 from core.audio.probe import probe
 from core.errors import HubbubError
+from core.formats.clock import zone_named
 from core.formats.its import ItsTiming, read_its
 from core.formats.recording_list import ListedRecording, RecordingList
-from core.library.clock import zone_named
 from core.library.intake.grouping import SAYS_PART, is_next_number
 from core.library.intake.pairing import Check, Pairing
 from core.library.intake.request import AudioFile, Batch, SessionRequest

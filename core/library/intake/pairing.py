@@ -8,7 +8,7 @@ from pathlib import Path
 from core.audio.discover import is_audio_name
 from core.errors import HubbubError
 from core.formats.its import ItsIndex, ItsTiming, its_files_in, read_its
-from core.library.intake.placing import STAMP_SLACK_S
+from core.library.intake.clock_placement import STAMP_SLACK_S
 
 Check = Callable[[Path], None]
 """Raises if the user may not read this file."""

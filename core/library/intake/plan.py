@@ -3,20 +3,18 @@
 import os
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
 
 import tzlocal
 
 from core.audio.probe import AudioInfo, probe
+from core.data.names import MAX_NAME_LENGTH, clean_name, printable
+from core.data.records import Family, Part, Recording, Session, SpanKind
 from core.errors import HubbubError
-from core.library.clock import StartSource, parse_stretches, zone_named, zone_names
-from core.library.intake.placing import place
+from core.formats.clock import StartSource, parse_stretches, zone_named, zone_names
+from core.library.access.gate import Gate
+from core.library.intake.clock_placement import place
+from core.library.intake.families import Families
 from core.library.intake.request import SessionRequest
-from core.library.names import MAX_NAME_LENGTH, clean_name, printable
-from core.library.records import Family, Part, Recording, Session, SpanKind
-
-if TYPE_CHECKING:
-    from core.library.study import Study
 
 
 @dataclass(frozen=True)
@@ -32,9 +30,9 @@ class Plan:
         return [*self.remarks, *(note for recording in self.session.recordings for note in recording.notes)]
 
 
-def plan_session(study: "Study", request: SessionRequest) -> Plan:
+def plan_session(gate: Gate, request: SessionRequest) -> Plan:
     infos = [probe(file.path) for file in request.files]
-    family, remarks = _family(study, request)
+    family, remarks = _family(gate, request)
     placement = place(request, infos, family.zone)
     notes = [[*info.notes, *([] if index else placement.notes)] for index, info in enumerate(infos)]
     recordings = [
@@ -65,7 +63,7 @@ def plan_session(study: "Study", request: SessionRequest) -> Plan:
         request.attributes,
         request.notes,
         (),
-        study.user.id,
+        gate.user.id,
     )
     if (
         placement.source is StartSource.ITS
@@ -85,9 +83,9 @@ def plan_session(study: "Study", request: SessionRequest) -> Plan:
     return Plan(request, session, infos, stretches, remarks)
 
 
-def usual_timezone(study: "Study") -> str | None:
+def usual_timezone(gate: Gate) -> str | None:
     """The one that all of a study's families share."""
-    zones = {family.timezone for family in study.families.all()}
+    zones = {family.timezone for family in Families(gate).all()}
     return zones.pop() if len(zones) == 1 else None
 
 
@@ -95,16 +93,16 @@ def _this_computers_timezone() -> str:
     return zone_names().get((os.environ.get("TZ") or tzlocal.get_localzone_name() or "").lower(), "UTC")
 
 
-def _family(study: "Study", request: SessionRequest) -> tuple[Family, list[str]]:
+def _family(gate: Gate, request: SessionRequest) -> tuple[Family, list[str]]:
     name, timezone = clean_name(request.family, "family"), request.timezone and zone_named(request.timezone)
-    family, remarks = study.families.find(name), []
+    family, remarks = Families(gate).find(name), []
     if family is None:
-        chosen = timezone or usual_timezone(study) or _this_computers_timezone()
+        chosen = timezone or usual_timezone(gate) or _this_computers_timezone()
         family = Family(0, name, chosen, request.family_attributes)
         remarks.append(f"Family {name} is new, and its time zone is {chosen}.")
         remarks += [
             f"There is already a family {other.name}. Check that {name} is a different one."
-            for other in study.families.all()
+            for other in Families(gate).all()
             if other.name.casefold().lstrip("0") == name.casefold().lstrip("0")
         ]
     elif timezone and timezone != family.timezone:

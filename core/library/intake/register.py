@@ -3,25 +3,25 @@
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
 from core.audio.probe import require_unchanged
 from core.audio.sound_print import opening_print, sound_print
+from core.data.records import Part, Recording, Session, SpanKind
 from core.errors import HubbubError
-from core.library import schema
+from core.library.access.gate import Gate
+from core.library.catalog import schema
+from core.library.catalog.recording_files import identify, is_readable
+from core.library.derived.results import Results
 from core.library.intake.duplicates import ALREADY_HERE, find_copy, whereabouts, without_strays
 from core.library.intake.grouping import is_next_number
 from core.library.intake.plan import Plan, plan_session
 from core.library.intake.request import SessionRequest
-from core.library.jobs import become_scoring, scoring_job
-from core.library.recording_files import identify, is_readable
-from core.library.records import Part, Recording, Session, SpanKind
+from core.library.intake.uploads import Uploads
+from core.library.jobs import Jobs, become_scoring, scoring_job
 from core.progress import Progress, no_progress
-
-if TYPE_CHECKING:
-    from core.library.study import Study
 
 
 @dataclass
@@ -33,14 +33,14 @@ class Added:
 
 
 def register(
-    study: "Study",
+    gate: Gate,
     request: SessionRequest,
     added: Added,
     progress: Progress = no_progress,
     job_id: int | None = None,
 ) -> None:
     """The outcome is appended to `added`. With `job_id`, that job goes on as the session's scoring job."""
-    plan_session(study, request)  # a mistake shows before gigabytes are read
+    plan_session(gate, request)  # a mistake shows before gigabytes are read
     files, identities, surplus = [], list[tuple[str, str] | None](), []
     for number, file in enumerate(request.files):
         identity = identify(file.path)
@@ -53,21 +53,21 @@ def register(
         if not is_copy or _continues_series(request.files[number - 1].path, file.path):
             identities.append(None if is_copy else identity)
             files.append(file)
-    plan = plan_session(study, replace(request, files=tuple(files)))
+    plan = plan_session(gate, replace(request, files=tuple(files)))
 
     rows, held = {}, set()
     for recording, info, known in zip(plan.session.recordings, plan.infos, identities, strict=True):
         if known is None:
             continue
         content_hash, row = known[0], {"content_hash": known[0], "file_version": known[1]}
-        if copy := find_copy(study, info, content_hash):
-            surplus += _note_copy(study, plan, recording, *copy, content_hash, added)
+        if copy := find_copy(gate, info, content_hash):
+            surplus += _note_copy(gate, plan, recording, *copy, content_hash, added)
             held.add(info.path)
             continue
         rows[info.path] = row | {
-            "study_id": study.id,
+            "study_id": gate.id,
             "name": recording.name,
-            "path": study.library.folders.stored_path(recording.path),
+            "path": gate.store.folders.stored_path(recording.path),
             "duration_s": recording.duration_s,
             "notes": recording.notes,
             "sound_print": sound_print(info),
@@ -75,11 +75,20 @@ def register(
         }
         require_unchanged(replace(info, version=row["file_version"]))
     if rows:
-        plan = plan_session(study, without_strays(plan.request, held)) if held else plan
+        plan = plan_session(gate, without_strays(plan.request, held)) if held else plan
         by_index = {index: rows[info.path] for index, info in enumerate(plan.infos) if info.path in rows}
-        added.sessions.append(study.sessions.get(_insert(study, plan, by_index, job_id)))
+        added.sessions.append(gate.session(_insert(gate, plan, by_index, job_id)))
         added.notes += plan.remarks if job_id is None else []  # a queued one was previewed
-    study.uploads.discard_unused(surplus)
+    Uploads(gate).discard_unused(surplus)
+
+
+def relink(gate: Gate, recording: Recording, path: Path) -> None:
+    """The file's checksum must be known to be the recording's."""
+    values = {"path": gate.store.folders.stored_path(path), "file_version": identify(path)[1]}
+    with gate.write("relinked audio", recording.name) as connection:
+        connection.execute(
+            schema.recordings.update().where(schema.recordings.c.id == recording.id).values(values)
+        )
 
 
 def adding_for(study_id: int, family_name: str) -> sa.ColumnElement[bool]:
@@ -93,7 +102,7 @@ def _continues_series(before: Path, path: Path) -> bool:
 
 
 def _note_copy(
-    study: "Study",
+    gate: Gate,
     plan: Plan,
     new: Recording,
     session: Session,
@@ -102,30 +111,30 @@ def _note_copy(
     added: Added,
 ) -> list[Path]:
     """Returns the new file, unless it takes the place of one that has gone."""
-    message = f"{new.name} {ALREADY_HERE} {whereabouts(study, session)}, and was not added again."
+    message = f"{new.name} {ALREADY_HERE} {whereabouts(gate, session)}, and was not added again."
     if session.family.id != plan.session.family.id:
         added.problems.append(f"{message} If that family is wrong, move the session.")
         return [new.path]
-    if study.grant.sees_session(session):
+    if gate.grant.sees_session(session):
         added.already_there.append(session)
-        if not study.results.is_scored(session):
-            study.jobs.queue_scoring([session], study.models)
-    may_relink = study.grant.may_mend(session) and old.content_hash == content_hash
-    if may_relink and not is_readable(study.library.database, old):
-        study.mending.point_to(old, new.path)
+        if not Results(gate).is_scored(session):
+            Jobs(gate).queue_scoring([session], gate.models)
+    may_relink = gate.grant.may_edit(session) and old.content_hash == content_hash
+    if may_relink and not is_readable(gate.store.database, old):
+        relink(gate, old, new.path)
         added.notes.append(f"{message} Its audio was missing, and can be heard again.")
         return []
     added.notes.append(message)
     return [new.path]
 
 
-def _insert(study: "Study", plan: Plan, rows: dict[int, dict[str, Any]], job_id: int | None) -> int:
-    session, models = plan.session, study.models
+def _insert(gate: Gate, plan: Plan, rows: dict[int, dict[str, Any]], job_id: int | None) -> int:
+    session, models = plan.session, gate.models
     parts = [part for part in session.parts if part.recording.id in rows]
     name = session.name if plan.request.name or 0 in rows else Path(parts[0].recording.name).stem
-    with study.write("added session", f"{session.family.name}: {name}", narrow=True) as connection:
+    with gate.write("added session", f"{session.family.name}: {name}", narrow=True) as connection:
         values = {
-            "family_id": _family_id(connection, study, plan),
+            "family_id": _family_id(connection, gate, plan),
             "name": name,
             "start_source": session.start_source,
             "attributes": session.attributes,
@@ -152,9 +161,9 @@ def _insert(study: "Study", plan: Plan, rows: dict[int, dict[str, Any]], job_id:
                 values = {"recording_id": ids[part.recording.id], "onset_s": first_s, "offset_s": last_s}
                 connection.execute(schema.spans.insert(), values | {"kind": kind, "note": note})
         if job_id is None:
-            connection.execute(schema.jobs.insert(), scoring_job(study, session_id, models))
+            connection.execute(schema.jobs.insert(), scoring_job(gate, session_id, models))
         else:
-            become_scoring(connection, job_id, scoring_job(study, session_id, models))
+            become_scoring(connection, job_id, scoring_job(gate, session_id, models))
     return session_id
 
 
@@ -168,12 +177,12 @@ def part_row(session: Session, part: Part, before: Part | None) -> dict[str, Any
     }
 
 
-def _family_id(connection: sa.Connection, study: "Study", plan: Plan) -> int:
+def _family_id(connection: sa.Connection, gate: Gate, plan: Plan) -> int:
     family, families = plan.session.family, schema.families.c
-    own = (families.study_id == study.id) & (families.name == family.name)
+    own = (families.study_id == gate.id) & (families.name == family.name)
     row = connection.execute(schema.families.select().where(own)).first()
     if row is None:
-        values = {"study_id": study.id, "name": family.name, "timezone": family.timezone}
+        values = {"study_id": gate.id, "name": family.name, "timezone": family.timezone}
         return connection.execute(
             schema.families.insert(), values | {"attributes": family.attributes}
         ).lastrowid

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from core.formats.clock import StartSource
 from core.formats.its import ItsTiming
-from core.library.clock import StartSource
 
 
 @dataclass(frozen=True)

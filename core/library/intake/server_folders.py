@@ -4,38 +4,35 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from core.audio.discover import find_audio, is_audio_name, is_clutter, natural_key
 from core.errors import AccessError, HubbubError
-from core.library import schema
-from core.library.access import Permission
-
-if TYPE_CHECKING:
-    from core.library.study import Study
+from core.library.access.gate import Gate
+from core.library.access.permissions import Permission, require_runs_library
+from core.library.catalog import schema
 
 
 @dataclass
 class ServerFolders:
-    study: "Study"
+    _gate: Gate
 
     def allowed(self) -> list[Path]:
-        self.study.require(Permission.ADD)
-        return [Path(folder) for folder in self.study.settings.server_folders]
+        self._gate.require(Permission.ADD)
+        return [Path(folder) for folder in self._gate.settings.server_folders]
 
     def allow(self, folder: Path) -> Path:
-        self.study.library.require_runs_library(self.study.user)
+        require_runs_library(self._gate.store.database, self._gate.user)
         folder = _real(folder.expanduser())
         if not os.path.isdir(folder):  # noqa: PTH112 - also False where it may not be read
             raise HubbubError(f"There is no folder {folder} on the server. Give its full path.")
-        if folder.is_relative_to(self.study.library.folders.root):
+        if folder.is_relative_to(self._gate.store.folders.root):
             raise HubbubError("The library's own folder cannot be allowed. Keep recordings in another one.")
         self._store("allowed folder", folder, sorted({*self.allowed(), folder}))
         return folder
 
     def disallow(self, folder: Path) -> None:
         """Sessions already added from it stay."""
-        self.study.library.require_runs_library(self.study.user)
+        require_runs_library(self._gate.store.database, self._gate.user)
         allowed, folder = self.allowed(), folder if folder in self.allowed() else _real(folder.expanduser())
         if folder not in allowed:
             raise HubbubError(f"{folder} is not among the allowed folders.")
@@ -69,13 +66,13 @@ class ServerFolders:
             real = _real(path)
             # The library holds other studies' uploads, even when it lies in an allowed folder.
             return any(map(real.is_relative_to, allowed)) and not _is_under(
-                real, self.study.library.folders.root
+                real, self._gate.store.folders.root
             )
         return False
 
     def _store(self, action: str, folder: Path, allowed: list[Path]) -> None:
-        own = schema.studies.c.id == self.study.id
-        with self.study.write(action, str(folder)) as connection:
+        own = schema.studies.c.id == self._gate.id
+        with self._gate.write(action, str(folder)) as connection:
             connection.execute(
                 schema.studies.update().where(own).values(server_folders=list(map(str, allowed)))
             )

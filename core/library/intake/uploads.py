@@ -12,23 +12,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 from filelock import FileLock
 
 from core.audio.discover import files_under, is_audio_name, natural_key
-from core.audio.probe import file_version
 from core.errors import HubbubError
-from core.files import private_folder, replacing
+from core.files import file_version, private_folder, replacing
 from core.formats.its import ItsIndex, is_its, its_files_in, read_its, write_timing
-from core.library import schema
-from core.library.access import Permission
+from core.library.access.gate import Gate
+from core.library.access.permissions import Permission
+from core.library.catalog import schema
 from core.library.jobs import queued_locations
 from core.safe_names import is_windows_device
-
-if TYPE_CHECKING:
-    from core.library.study import Study
 
 MAX_UPLOAD_BYTES = 50 * 10**9
 MAX_SLICE_BYTES = 16 << 20
@@ -55,14 +51,12 @@ class Upload:
 class Uploads:
     """Each user has their own."""
 
-    study: "Study"
+    _gate: Gate
 
     @property
     def folder(self) -> Path:
-        self.study.require(Permission.ADD)
-        return (
-            self.study.library.folders.audio / "uploads" / str(self.study.id) / str(self.study.user.id or 0)
-        )
+        self._gate.require(Permission.ADD)
+        return self._gate.store.folders.audio / "uploads" / str(self._gate.id) / str(self._gate.user.id or 0)
 
     def received_bytes(self, upload: Upload) -> int:
         """Where to go on from. An upload that cannot succeed is refused here, before anything is sent."""
@@ -109,9 +103,9 @@ class Uploads:
     def waiting(self) -> list[Path]:
         """Audio and .its files that have arrived and are not part of a session."""
         folder = self.folder
-        with self.study.library.database.read() as connection:
-            claimed = _registered(connection) | queued_locations(connection, self.study.id)
-        root, waiting = self.study.library.folders.root, []
+        with self._gate.store.database.read() as connection:
+            claimed = _registered(connection) | queued_locations(connection, self._gate.id)
+        root, waiting = self._gate.store.folders.root, []
         for together in folder.glob("[0-9]*"):
             arrived = list(files_under(together))
             audio = {
@@ -140,9 +134,9 @@ class Uploads:
 
     def discard_unused(self, paths: Iterable[Path]) -> None:
         """Removes those that are this user's uploads and belong to no session. Any others stay."""
-        folders = self.study.library.folders
+        folders = self._gate.store.folders
         if own := [path.resolve() for path in paths if self.owns(path)]:
-            with self.study.library.database.read() as connection:
+            with self._gate.store.database.read() as connection:
                 registered = _registered(connection)
             for path in own:
                 if folders.stored_path(path) not in registered:
@@ -169,7 +163,7 @@ class Uploads:
                 file.write(timing)
         with replacing(partial.with_suffix(".done")) as file:  # no name: it may outlast a deleted family
             file.write(f"{file_version(target)} {target.relative_to(self.folder).parts[0]}".encode())
-        erase_abandoned_uploads(self.study.library.folders.audio)
+        erase_abandoned_uploads(self._gate.store.folders.audio)
 
     def _free_place(self, name: Path) -> Path:
         """Files that wait together share a numbered folder, so that an .its lies beside its audio."""

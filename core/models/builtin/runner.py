@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk
-from core.audio.log_mel import Correction, log_mel_patches
+from core.audio.front_ends.log_mel import Correction, log_mel_patches
 from core.data.tasks import TASKS
+from core.data.vocabulary import Task
 from core.models.card import Model
 from core.models.runtime import Runner, Scores, onnx_session
-from core.vocabulary import Task
 
 if TYPE_CHECKING:
     import onnxruntime

@@ -8,7 +8,8 @@ import numpy as np
 from msgspec.structs import replace as with_fields
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
-from core.audio.kaldi_features import FRONT_END
+from core.audio.front_ends.kaldi_features import FRONT_END
+from core.data.vocabulary import TAG_WINDOW_S, TAGS
 from core.errors import HubbubError
 from core.extras import require_extra
 from core.models.card import Figure, Model, ModelCard
@@ -16,7 +17,6 @@ from core.models.install import install
 from core.models.published import ast_runner, pinned
 from core.models.registry import Registry
 from core.progress import StepProgress, no_steps
-from core.vocabulary import TAG_WINDOW_S, TAGS
 
 LICENCE = "BSD-3-Clause (Yuan Gong, MIT)"
 # AudioSet models score their broad classes far higher than their specific ones.

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors
 from numpy.typing import NDArray
 
-from core.audio.kaldi_features import BANDS
+from core.audio.front_ends.kaldi_features import BANDS
 from core.errors import HubbubError
 from core.models.published.graph import Graph
 from core.models.published.pinned import require_files

@@ -7,10 +7,10 @@ output named `scores` with a column per class of the card.
 import numpy as np
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk
-from core.audio.kaldi_features import filter_bank
+from core.audio.front_ends.kaldi_features import filter_bank
+from core.data.vocabulary import TAG_WINDOW_S
 from core.models.card import Model
 from core.models.runtime import Runner, Scores, onnx_session
-from core.vocabulary import TAG_WINDOW_S
 
 RUNTIME = "ast"
 GRAPH_FILE = "network.onnx"

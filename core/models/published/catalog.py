@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.audio.chunk import Samples
+from core.data.vocabulary import Task
 from core.errors import HubbubError
 from core.models.card import Model
 from core.models.published.ast_import import import_ast, import_ast_fast
@@ -12,7 +13,6 @@ from core.models.published.chaos_import import import_chaos_cnn
 from core.models.published.yamnet import import_yamnet
 from core.models.registry import Registry
 from core.progress import StepProgress, no_steps
-from core.vocabulary import Task
 
 
 @dataclass(frozen=True)

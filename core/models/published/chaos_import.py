@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from core.audio.khante_features import FRONT_END
+from core.audio.front_ends.khante_features import FRONT_END
+from core.data.vocabulary import LEVEL_COLUMNS
 from core.extras import require_extra
 from core.models.card import Figure, Model, ModelCard
 from core.models.install import install
@@ -11,7 +12,6 @@ from core.models.published.chaos_runner import GRAPH_FILE, RUNTIME
 from core.models.published.scaler import read_scaler
 from core.models.registry import Registry
 from core.progress import StepProgress, no_steps
-from core.vocabulary import LEVEL_COLUMNS
 
 LICENCE = "MIT (Daily Activity Lab, 2023)"
 CITATION = (

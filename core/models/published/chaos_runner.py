@@ -7,7 +7,7 @@ The model's one weights file is an ONNX graph from patches of unscaled log-mels,
 import numpy as np
 
 from core.audio.chunk import Chunk
-from core.audio.khante_features import patches, segment_log_mels
+from core.audio.front_ends.khante_features import patches, segment_log_mels
 from core.models.card import Model
 from core.models.runtime import Runner, Scores, onnx_session
 

@@ -10,10 +10,10 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from core.audio.khante_features import BANDS, PATCH_FRAMES
+from core.audio.front_ends.khante_features import BANDS, PATCH_FRAMES
+from core.data.vocabulary import LEVELS
 from core.errors import HubbubError
 from core.models.published.graph import Graph
-from core.vocabulary import LEVELS
 
 PATCH_SHAPE = (1, PATCH_FRAMES, BANDS)
 MAX_WEIGHTS_PER_ARRAY = 50_000_000  # a hundred times the published network

@@ -14,7 +14,7 @@ from typing import IO, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from core.audio.khante_features import BANDS
+from core.audio.front_ends.khante_features import BANDS
 from core.errors import HubbubError
 from core.progress import StepProgress, no_steps
 

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
+from core.data.vocabulary import SEGMENT_S
 from core.errors import HubbubError
 from core.extras import require_extra
 from core.models.card import DetectorSettings, Figure, Model, ModelCard
@@ -21,7 +22,6 @@ from core.models.install import install
 from core.models.published import pinned
 from core.models.registry import Registry
 from core.models.runtime import Runner, Scores
-from core.vocabulary import SEGMENT_S
 
 LICENCE = "Apache-2.0 (Google)"
 PATCH_SAMPLES, PATCH_HOP = 15_600, 7_680

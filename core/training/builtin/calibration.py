@@ -9,12 +9,12 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 from sklearn.metrics import precision_recall_curve
 
+from core.data.vocabulary import LEVELS, TAG_WINDOW_S, TAGS
 from core.simulation.rubric import EVENTS
 from core.training.builtin.examples import UNKNOWN, Example
-from core.training.builtin.measuring.trials import balanced_f1, calm_called_high
 from core.training.builtin.student import JointNetwork
+from core.training.builtin.trials import balanced_f1, calm_called_high
 from core.training.networks.compact import Classifier
-from core.vocabulary import LEVELS, TAG_WINDOW_S, TAGS
 
 ORDINARY_DAY = np.array([0.2, 0.4, 0.3, 0.1])  # the assumed share of each level
 FEWEST_POSITIVES = 5

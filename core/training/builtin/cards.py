@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from core.audio.log_mel import FRONT_END
+from core.audio.front_ends.log_mel import FRONT_END
+from core.data.vocabulary import LEVEL_COLUMNS, TAGS, Task
 from core.models.builtin.runner import WeightFiles
 from core.models.card import DetectorSettings, Figure, Model, ModelCard, ModelSet, TvContext
 from core.simulation.rubric import EVENTS, KINDS, UPROAR
 from core.training.builtin.calibration import Thresholds
 from core.training.builtin.student import JointNetwork
 from core.training.weights import save_classifier
-from core.vocabulary import LEVEL_COLUMNS, TAGS, Task
 
 GENERATION = 2
 TITLES = {"chaos": "Hubbub chaos CNN", "tags": "Hubbub compact AST", "events": "Hubbub sound events"}

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.audio.chunk import Samples
-from core.audio.log_mel import log_mel_patches
+from core.audio.front_ends.log_mel import log_mel_patches
+from core.data.vocabulary import LEVELS, SEGMENT_S, TAG_WINDOW_S, TAGS
 from core.simulation.acoustics import recorded
 from core.simulation.composer import Composer
 from core.simulation.rubric import EVENTS, KINDS, UPROAR
 from core.simulation.scene import Scene, Source, Truth
 from core.simulation.signals import count
-from core.vocabulary import LEVELS, SEGMENT_S, TAG_WINDOW_S, TAGS
 
 TAG_ONSETS_S = (0, SEGMENT_S - TAG_WINDOW_S)  # the two tag windows within a scene
 UNKNOWN = -1  # left out of the loss

@@ -12,6 +12,7 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from core.data.vocabulary import SEGMENT_S, TAGS
 from core.simulation.acoustics import ROOM_S, recorded
 from core.simulation.composer import LENGTH, Composer
 from core.simulation.rubric import KINDS
@@ -22,7 +23,6 @@ from core.training.builtin.examples import UNKNOWN, Example, example
 from core.training.builtin.listening import Impression, Window
 from core.training.builtin.teachers import LEVEL_OF_KIND, NAMED, TAG_OF_KIND, Floats
 from core.training.networks.compact import TOKENS_PER_S
-from core.vocabulary import SEGMENT_S, TAGS
 
 LESSON_WIDTH = 128
 TOKENS = SEGMENT_S * TOKENS_PER_S

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from core.audio.chunk import MODEL_RATE_HZ, Samples
+from core.data.vocabulary import SEGMENT_S
 from core.simulation.signals import count, frame_power
 from core.simulation.sounds import Sound
 from core.training.networks.compact import TOKENS_PER_S
 from core.training.networks.torch_setup import device
 from core.training.networks.whisper_encoder import EncoderLayers
-from core.vocabulary import SEGMENT_S
 
 LAYERS = 4  # the later ones are mostly about words
 HEARD_RMS = 0.05  # Whisper hears everything at one level

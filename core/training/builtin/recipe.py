@@ -14,6 +14,7 @@ from pathlib import Path
 import torch
 from msgspec.structs import replace
 
+from core.data.vocabulary import Task
 from core.models.card import Figure, ModelSet
 from core.models.registry import Registry
 from core.simulation.made import complete_bank
@@ -29,18 +30,17 @@ from core.training.builtin.listening import Impression, Window, listen, windows_
 from core.training.builtin.material import Material
 from core.training.builtin.measuring import accuracy
 from core.training.builtin.measuring.comparison import Row, compare
-from core.training.builtin.measuring.trials import (
+from core.training.builtin.stages import Stages
+from core.training.builtin.student import JointNetwork
+from core.training.builtin.teachers import Floats, Teachers, reviewed, train_teachers, views_of
+from core.training.builtin.training_scenes import TrainingComposer, true_to_kind
+from core.training.builtin.trials import (
     Trial,
     as_recorded,
     draw_trial,
     real_sounds_composer,
     single_sounds,
 )
-from core.training.builtin.stages import Stages
-from core.training.builtin.student import JointNetwork
-from core.training.builtin.teachers import Floats, Teachers, reviewed, train_teachers, views_of
-from core.training.builtin.training_scenes import TrainingComposer, true_to_kind
-from core.vocabulary import Task
 
 STEPS = 7500
 BACKBONE = "whisper-base"

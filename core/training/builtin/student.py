@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.audio.log_mel import BANDS, FLOOR_DB
+from core.audio.front_ends.log_mel import BANDS, FLOOR_DB
+from core.data.vocabulary import LEVELS, SEGMENT_S, TAG_WINDOW_S, TAGS, Task
 from core.models.card import ModelSet
 from core.simulation.rubric import EVENTS
 from core.training.builtin.batches import Batch
@@ -25,7 +26,6 @@ from core.training.networks.compact import (
 )
 from core.training.networks.torch_setup import mixed_precision
 from core.training.weights import load_classifier
-from core.vocabulary import LEVELS, SEGMENT_S, TAG_WINDOW_S, TAGS, Task
 
 MIXERS = 2
 SETTLED_LAYERS = 3

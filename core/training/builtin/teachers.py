@@ -17,7 +17,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
-from core.audio.log_mel import BANDS, log_mel_patches
+from core.audio.front_ends.log_mel import BANDS, log_mel_patches
+from core.data.vocabulary import LEVELS, SEGMENT_S, TAGS
 from core.models.builtin.runner import embeddings
 from core.models.card import ModelSet
 from core.simulation.published_labels import UNLABELLED
@@ -26,7 +27,6 @@ from core.simulation.signals import at_level, count
 from core.simulation.sounds import Sound, chances
 from core.training.builtin.listening import Impression, Window
 from core.training.builtin.training_scenes import TRAINING_SHARES
-from core.vocabulary import LEVELS, SEGMENT_S, TAGS
 
 NAMED = tuple(kind for kind in KINDS if kind not in ("room_tone", "tv"))  # those two depend on the room
 LEVEL_OF_KIND = np.array([[KINDS[kind].level == level for level in LEVELS] for kind in NAMED], np.float32)

@@ -13,8 +13,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from core.audio.chunk import Chunk
-from core.audio.log_mel import Correction
+from core.audio.front_ends.log_mel import Correction
 from core.data.tasks import TASKS
+from core.data.vocabulary import Task
 from core.models.builtin.runner import Floats, Linear, embeddings, probabilities, weight_files
 from core.models.card import Model, ModelCard
 from core.models.registry import Registry
@@ -23,7 +24,6 @@ from core.scoring.pipeline import usual_threads
 from core.training.lab.recipe import Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.targets import Targets, some
-from core.vocabulary import Task
 
 # How far each part is expected to move, as the standard deviation of a normal prior.
 WEIGHT_SPREAD = 0.1

@@ -14,8 +14,9 @@ from numpy.random import Generator
 from safetensors.numpy import load_file
 from torch import Tensor, nn
 
-from core.audio import kaldi_features, log_mel
 from core.audio.chunk import MODEL_RATE_HZ, Chunk
+from core.audio.front_ends import kaldi_features, log_mel
+from core.data.vocabulary import TAG_WINDOW_S, TAGS
 from core.errors import HubbubError
 from core.models.builtin.runner import weight_files
 from core.models.card import ModelCard
@@ -32,7 +33,6 @@ from core.training.lab.targets import Targets
 from core.training.networks.compact import EMBEDDING, Classifier, TagHead
 from core.training.networks.torch_setup import quieten_transformers
 from core.training.weights import load_classifier, save_classifier
-from core.vocabulary import TAG_WINDOW_S, TAGS
 
 LEARNING_RATE = 1e-5
 HEAD_WIDTHS = (3072, 768)

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from core.audio.chunk import Chunk
-from core.audio.khante_features import BANDS, FRONT_END, PATCH_FRAMES, segment_log_mels
+from core.audio.front_ends.khante_features import BANDS, FRONT_END, PATCH_FRAMES, segment_log_mels
 from core.models.card import ModelCard
 from core.models.published import chaos_runner
 from core.models.published.chaos_import import CITATION

@@ -8,12 +8,10 @@ import polars as pl
 
 from core.analysis.evaluation.windows import KEY, first_opinions, labelled_windows, presence
 from core.audio.chunk import Chunk
-from core.library.access import Permission
-from core.library.labels import LabelTask
-from core.library.remembered import remembered
+from core.data.vocabulary import LEVELS, TAGS, LabelTask
+from core.library.access.permissions import Permission
 from core.library.study import Study
 from core.training.lab.targets import Targets
-from core.vocabulary import LEVELS, TAGS
 
 LONGEST_READ_S = 120  # neighbouring windows are read in one piece
 
@@ -75,6 +73,6 @@ class Examples:
 
 def training_windows(study: Study, task: LabelTask) -> pl.DataFrame:
     def windows() -> pl.DataFrame:
-        return first_opinions(labelled_windows(study.labels.unchecked_table(task), task, on_grid=False))
+        return first_opinions(labelled_windows(study.labels.in_stretches(task), task, on_grid=False))
 
-    return remembered(study, ("training windows", task), windows)
+    return study.labels.cached(("training windows", task), windows)

@@ -7,17 +7,18 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import polars as pl
 from msgspec.structs import replace as with_fields
 
 from core.analysis.evaluation.judging import ENOUGH_LABELS, judge
 from core.analysis.evaluation.metrics import METRIC_NAMES, Counts, confusion, metrics
+from core.analysis.evaluation.validation import CROSS_VALIDATED
 from core.analysis.evaluation.windows import KEY, accepted_truth
-from core.analysis.validation import CROSS_VALIDATED
 from core.errors import HubbubError
 from core.library.study import Study
-from core.library.withdrawals import last_withdrawal
+from core.library.upkeep.worker import ClaimedJob
 from core.models.card import Figure, Model, ModelCard
 from core.models.install import install
 from core.models.runtime import load_runner
@@ -46,7 +47,7 @@ def train(
     request, examples = checked(study, request, job_id)
     read_share = 0.9 if request.recipe == "quick" else 0.15  # of the time, roughly
     make = pkgutil.resolve_name(request.entry.code)
-    recipe = make(request, study.library.registry, part_of(progress, 0, 0.05))
+    recipe = make(request, study.registry, part_of(progress, 0, 0.05))
     experiment = _Experiment(request, examples, recipe)
     experiment.read(part_of(progress, 0.05, read_share))
     fitted, report = experiment.run(part_of(progress, read_share, 0.99))
@@ -59,12 +60,12 @@ def train(
             with_fields(card, weights=files, withdrawals_known=withdrawals_known), experiment, report
         )
 
-    withdrawals_known = last_withdrawal(study.library.database)
+    withdrawals_known = study.last_withdrawal()
     if not examples.are_still_allowed():
         raise HubbubError("Some of its labels were withdrawn, excluded or removed meanwhile. Train it again.")
-    model = install(study.library.registry, request.name, write)
-    with study.write("trained model", model.name):
-        return Trained(model, report)
+    model = install(study.registry, request.name, write)
+    study.log("trained model", model.name)
+    return Trained(model, report)
 
 
 @dataclass
@@ -167,7 +168,7 @@ class _Experiment:
         self.notes.append(
             f"{current.name} has learnt from all these families, so the built-in model stands in for it."
         )
-        return getattr(study.library.registry.model_set(), task), ~unheard
+        return getattr(study.registry.model_set(), task), ~unheard
 
     def _stored_answers(self) -> Indices:
         """Scored sessions give `chaos_level`, corrections included. Other clips go through the model."""
@@ -225,3 +226,8 @@ def _figures(report: Report) -> list[Figure]:
             name = CROSS_VALIDATED if is_status else f"{METRIC_NAMES[key]}, {kind} labels of unseen families"
             figures.append(Figure(name, round(float(metrics(matrix)[key]), 3), method))
     return figures
+
+
+def handle(job: ClaimedJob) -> str:
+    request = msgspec.convert(job.settings["request"], Request)
+    return train(job.study, request, job.report, job_id=job.id).report.verdict()

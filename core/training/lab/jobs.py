@@ -2,7 +2,6 @@
 
 import re
 from itertools import count
-from typing import TYPE_CHECKING
 
 import msgspec
 import polars as pl
@@ -10,18 +9,15 @@ from msgspec.structs import replace as with_fields
 
 from core.analysis.evaluation.judging import with_model
 from core.data.tasks import TASKS
+from core.data.vocabulary import LabelTask
 from core.errors import HubbubError
-from core.library.access import Permission
+from core.library.access.permissions import Permission
 from core.library.jobs import UNFINISHED
-from core.library.labels import LabelTask
 from core.library.study import Study
 from core.models.card import Model
 from core.models.install import check_name
 from core.training.lab.examples import Examples
 from core.training.lab.request import RECIPES, Request
-
-if TYPE_CHECKING:
-    from core.library.worker import Task
 
 KIND = "train"
 FEWEST_LABELS = 10
@@ -31,7 +27,7 @@ FEWEST_PER_CLASS = 5  # for a recipe that does not start from a working model
 def queue_training(study: Study, request: Request) -> tuple[int, str]:
     """Returns the job's id and the model's name. What can be refused is refused now."""
     request, _ = checked(study, request)
-    job_id = study.jobs.queue(KIND, request.name, {"request": msgspec.to_builtins(request)}, Permission.TRAIN)
+    job_id = study.jobs.queue(KIND, request.name, {"request": msgspec.to_builtins(request)})
     return job_id, request.name
 
 
@@ -39,13 +35,6 @@ def trainable_tasks(study: Study, recipe: str) -> list[LabelTask]:
     """Those of the recipe that have labels. With none, its first, whose refusal then says what to do."""
     tasks = RECIPES[recipe].tasks
     return [task for task in tasks if len(Examples.of(study, task).rows) >= FEWEST_LABELS] or [tasks[0]]
-
-
-def handle(task: "Task") -> str:
-    from core.training.lab.experiment import train
-
-    request = msgspec.convert(task.settings["request"], Request)
-    return train(task.study, request, task.report, job_id=task.id).report.verdict()
 
 
 def adopt(study: Study, model: Model) -> None:
@@ -57,10 +46,10 @@ def checked(study: Study, request: Request, job_id: int | None = None) -> tuple[
     study.require(Permission.TRAIN)
     request.check()
     if request.folders:
-        study.library.require_runs_library(study.user)
+        study.require_runs_library()
     request.check_folders()
     waiting = (job.title for job in study.jobs.all(*UNFINISHED, kind=KIND) if job.id != job_id)
-    registry = study.library.registry
+    registry = study.registry
     taken = {name.lower() for name in (*registry.installed(), *registry.damaged(), *waiting)}
     stem = "-".join([*re.findall("[a-z0-9]+", study.name.lower()[:30]), request.task, request.recipe])
     name = request.name or next(name for number in count(1) if (name := f"{stem}-{number}") not in taken)

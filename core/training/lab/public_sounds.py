@@ -10,6 +10,7 @@ from numpy.random import Generator
 from core.audio.chunk import Chunk
 from core.audio.clips import read_clip
 from core.audio.discover import find_audio
+from core.data.vocabulary import TAG_WINDOW_S, TAGS
 from core.errors import HubbubError
 from core.formats.label_names import standard_meaning
 from core.progress import Progress
@@ -18,7 +19,6 @@ from core.simulation.rubric import KINDS
 from core.training.lab.recipe import Features
 from core.training.lab.request import Request
 from core.training.lab.targets import Indices, Targets, drawn, rows_by_class, some, validation_split
-from core.vocabulary import TAG_WINDOW_S, TAGS
 
 MOST_PER_CLASS = 800  # as in Khan's Table I
 SCHEME_WORDS = {

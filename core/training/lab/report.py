@@ -9,8 +9,8 @@ import numpy as np
 
 from core.analysis.evaluation.judging import ENOUGH_LABELS
 from core.analysis.evaluation.metrics import Counts, PairedTest, metrics, paired_test
-from core.analysis.validation import TRAINING_REPORT
-from core.library.access import Permission
+from core.analysis.evaluation.validation import TRAINING_REPORT
+from core.library.access.permissions import Permission
 from core.library.study import Study
 from core.models.card import Model
 from core.wording import count_text
@@ -114,7 +114,7 @@ def trained_models(study: Study) -> list[tuple[Model, Report]]:
     study.require(Permission.BROWSE)
     found = [
         (model, msgspec.json.decode((model.folder / TRAINING_REPORT).read_bytes(), type=Report))
-        for model in study.library.registry.installed().values()
+        for model in study.registry.installed().values()
         if model.card.study_id == study.id
     ]
     return sorted(found, key=lambda pair: pair[1].finished_at, reverse=True)

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from core.data.vocabulary import LabelTask
 from core.errors import HubbubError
 from core.extras import require_extra
-from core.library.labels import LabelTask
 
 Scheme = Literal["resampled", "mixed", "public"]
 Layers = Literal["all", "last-two"]

@@ -12,6 +12,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk
+from core.data.vocabulary import TAG_WINDOW_S
 from core.models import waveform_runner
 from core.models.card import ModelCard
 from core.models.registry import Registry
@@ -29,7 +30,6 @@ from core.training.lab.targets import Targets
 from core.training.networks.compact import WIDTH, TransformerBlock
 from core.training.networks.whisper_encoder import EncoderLayers
 from core.training.weights import export_graph
-from core.vocabulary import TAG_WINDOW_S
 
 LEARNING_RATE = 1e-3
 BATCH = 32

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.audio.log_mel import BANDS
-from core.vocabulary import TAG_WINDOW_S
+from core.audio.front_ends.log_mel import BANDS
+from core.data.vocabulary import TAG_WINDOW_S
 
 WIDTH = 128
 TOKENS_PER_S = 4

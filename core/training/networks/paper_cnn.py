@@ -1,6 +1,6 @@
 """Khante's chaos CNN (after Fonseca et al. 2019), untrained, and the paper's way of training it.
 
-It reads `core.audio.khante_features.segment_log_mels`, stacked as [segments, frames, bands].
+It reads `core.audio.front_ends.khante_features.segment_log_mels`, stacked as [segments, frames, bands].
 """
 
 from collections.abc import Callable
@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.audio.khante_features import BANDS, PATCH_FRAMES, PATCH_HOP, PATCHES
+from core.audio.front_ends.khante_features import BANDS, PATCH_FRAMES, PATCH_HOP, PATCHES
+from core.data.vocabulary import LEVELS
 from core.training.networks.torch_setup import mixed_precision
-from core.vocabulary import LEVELS
 
 BATCH = 64
 LEARNING_RATE = 1e-3

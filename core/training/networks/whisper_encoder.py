@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from core.audio.chunk import Chunk
+from core.data.vocabulary import TAG_WINDOW_S
 from core.errors import HubbubError
 from core.models import waveform_runner
 from core.training.networks.torch_setup import device, quieten_transformers
-from core.vocabulary import TAG_WINDOW_S
 
 FFT_SAMPLES, HOP_SAMPLES = 400, 160
 FRAMES_PER_S = 50

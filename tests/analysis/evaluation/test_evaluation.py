@@ -10,17 +10,18 @@ from sklearn import metrics as sk
 
 from core.analysis.evaluation.evaluation import evaluate
 from core.analysis.evaluation.files import evaluate_study, write_evaluation
+from core.analysis.evaluation.validation import validation_status
 from core.analysis.export.folder import export
-from core.analysis.validation import validation_status
+from core.data.records import SpanKind
+from core.data.vocabulary import TAGS
 from core.errors import AccessError, HubbubError
-from core.library.access import Role
-from core.library.labels import Queue
-from core.library.records import SpanKind
-from core.library.worker import work
+from core.library.access.permissions import Role
+from core.library.sessions.labels import Queue
+from core.library.upkeep.worker import work
 from core.models.builtin.runner import Linear, weight_files
 from core.models.install import install
-from core.vocabulary import TAGS
 from tests.labelling import add_session, label, label_truly, member, scored_families
+from tests.owner import library_of
 from tests.serving import run_hubbub
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -40,7 +41,7 @@ def segments(study, sessions, models=None):
 
 def variant(study, name, bias=(0, 0, 0, 0), **fields):
     """The built-in chaos model, leaning towards some levels."""
-    base = study.library.registry.get("builtin-2-chaos", "chaos")
+    base = library_of(study).registry.get("builtin-2-chaos", "chaos")
 
     def write(folder):
         for file in base.card.weights:
@@ -49,7 +50,7 @@ def variant(study, name, bias=(0, 0, 0, 0), **fields):
         Linear(linear.weight, linear.bias + bias).write(folder / weight_files(base).linear)
         return replace(base.card, **fields)
 
-    return install(study.library.registry, name, write)
+    return install(library_of(study).registry, name, write)
 
 
 def test_the_commands_give_scikit_learns_figures_for_every_family_and_subset(study, sessions, tmp_path):
@@ -60,7 +61,7 @@ def test_the_commands_give_scikit_learns_figures_for_every_family_and_subset(stu
     )
     table.select("onset_s", "offset_s", "label", "queue", audio="file").write_csv(tmp_path / "labels.csv")
     variant(study, "louder", (0, 0, 9, 0))
-    where = "--library", study.library.folders.root
+    where = "--library", library_of(study).folders.root
 
     assert "added 48 labels" in run_hubbub("labels", "import", tmp_path / "labels.csv", *where).stdout
     run = run_hubbub("evaluate", "--out", tmp_path / "out", "--model", "louder", *where)
@@ -78,7 +79,7 @@ def test_the_commands_give_scikit_learns_figures_for_every_family_and_subset(stu
         "accuracy",
         "kappa",
     ]
-    other = segments(study, sessions, study.library.registry.model_set(chaos="louder"))["chaos_level"]
+    other = segments(study, sessions, library_of(study).registry.model_set(chaos="louder"))["chaos_level"]
     table = table.with_columns(pl.col("chaos_level").alias("builtin-2-chaos"), louder=other)
     filtered = pl.col("queue") == "candidates"
     subsets = {"all": pl.lit(True), "filtered": filtered, "unfiltered": ~filtered}
@@ -104,11 +105,11 @@ def test_the_commands_give_scikit_learns_figures_for_every_family_and_subset(stu
 def test_the_raw_level_is_scored_on_request(study, tmp_path):
     from tests.recordings import write_audio
 
-    study.use_models(study.library.registry.model_set(chaos=variant(study, "loud", (0, 0, 0, 99)).name))
+    study.use_models(library_of(study).registry.model_set(chaos=variant(study, "loud", (0, 0, 0, 99)).name))
     silent = study.sessions.add(
         write_audio(tmp_path / "a.wav", np.zeros(160_000)), study.families.create("F", "UTC")
     )
-    work(study.library)
+    work(library_of(study))
     study.labels.add([label(silent, 0, 0, 10)])
     assert evaluate(study, "chaos").metrics["accuracy"][0] == 1
     assert evaluate(study, "chaos", level="model_level").metrics["accuracy"][0] == 0
@@ -170,9 +171,9 @@ def test_detector_and_coders(study, sessions):
 
 
 def test_errors_in_minutes_follow_the_clock_and_scale_to_the_period(study, tmp_path):
-    study.use_models(study.library.registry.model_set(chaos=variant(study, "two", (0, 0, 99, 0)).name))
+    study.use_models(library_of(study).registry.model_set(chaos=variant(study, "two", (0, 0, 99, 0)).name))
     session = add_session(study, tmp_path, "F1", (2,) * 36, start=datetime(2026, 3, 7, 9, 54))
-    work(study.library)
+    work(library_of(study))
     # The model says 2 throughout. Six minutes lie in each hour; five of each are labelled.
     study.labels.add([label(session, 2, 0, 240), label(session, 1, 240, 300), label(session, 2, 360, 660)])
     found = evaluate(study, "chaos").minutes.select("period", "class", "periods", "mean_error_min")

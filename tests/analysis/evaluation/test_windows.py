@@ -1,9 +1,9 @@
 import pytest
 
 from core.analysis.evaluation.windows import labelled_windows
-from core.library.labels import Queue
-from core.library.records import SpanKind
-from core.vocabulary import TAGS
+from core.data.records import SpanKind
+from core.data.vocabulary import TAGS
+from core.library.sessions.labels import Queue
 from tests.labelling import label
 from tests.recordings import write_recording
 

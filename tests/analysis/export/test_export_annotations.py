@@ -12,7 +12,7 @@ from praatio import textgrid
 
 from core.analysis.export.annotations import ANNOTATIONS
 from core.analysis.export.folder import export
-from core.library.records import SpanKind
+from core.data.records import SpanKind
 from tests.recordings import write_recording
 from tests.scores import MORNING, add_scored, runs
 

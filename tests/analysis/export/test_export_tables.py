@@ -7,16 +7,17 @@ import polars as pl
 import pyarrow.parquet
 import pytest
 
-from core.analysis.dictionary import DICTIONARY
 from core.analysis.export.annotations import ANNOTATIONS
 from core.analysis.export.folder import export
 from core.analysis.export.tables import TABLES
-from core.analysis.selection import Scope
+from core.analysis.summaries.dictionary import DICTIONARY
+from core.analysis.summaries.selection import Scope
+from core.data.records import SpanKind
 from core.errors import AccessError, HubbubError
 from core.formats import table_writers
-from core.library.access import Role
-from core.library.records import SpanKind
-from core.library.tally import Omit
+from core.library.access.permissions import Role
+from core.library.derived.period_sums import Omit
+from tests.owner import library_of
 from tests.scores import MORNING, add_scored, runs
 from tests.serving import REPOSITORY, run_hubbub
 
@@ -204,7 +205,7 @@ def test_exporting_needs_permission_and_is_logged(library, study, sessions, tmp_
 
 
 def test_the_command(study, sessions, tmp_path):
-    common = "export", "--library", study.library.folders.root, "--out", tmp_path / "out"
+    common = "export", "--library", library_of(study).folders.root, "--out", tmp_path / "out"
     done = run_hubbub(*common, "--family", "A", "--without", "Crying,steady-noise", "--all-hours")
     assert done.returncode == 0, done.stderr
     assert read(tmp_path / "out", "daily").select("family", "chaos_high_min").rows() == [("A", 7)]

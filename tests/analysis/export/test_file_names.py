@@ -7,6 +7,7 @@ from pypdf import PdfReader
 from core.analysis.export.folder import export
 from core.safe_names import name_for_id
 from dashboard.cli.export import report
+from tests.owner import library_of
 from tests.scores import add_scored, runs
 
 ORDINARY = ["007", "Ann", "A_1", "Zoë", "P 01.b (pilot)", "राम", "रीम"]
@@ -18,7 +19,7 @@ def on_a_mac(name):
 
 
 def write_report(study, family, out):
-    report(family, out, library=study.library.folders.root, study=study.name)
+    report(family, out, library=library_of(study).folders.root, study=study.name)
 
 
 def test_every_family_has_a_folder_of_its_own_whoever_is_exported_with_it(study, tmp_path):

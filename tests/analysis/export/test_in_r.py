@@ -14,7 +14,7 @@ import hubbub
 from core.analysis.evaluation.files import evaluate_study, write_evaluation
 from core.analysis.export.folder import export
 from core.analysis.export.tables import TABLES
-from core.library.records import SpanKind
+from core.data.records import SpanKind
 from tests.labelling import label
 from tests.recordings import write_recording
 from tests.scores import add_scored, runs

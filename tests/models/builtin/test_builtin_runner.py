@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from core.audio.chunk import Chunk
+from core.data.vocabulary import TAGS, WINDOW_S
 from core.models.builtin.runner import Linear, embeddings, probabilities, weight_files
 from core.models.registry import BUILTIN_FOLDER, BUILTIN_GENERATIONS, Registry
 from core.models.runtime import load_runner
-from core.vocabulary import TAGS, WINDOW_S
 
 
 @pytest.fixture(params=BUILTIN_GENERATIONS)

@@ -5,6 +5,7 @@ import pytest
 import soundfile
 
 from core.audio.chunk import Chunk
+from core.data.vocabulary import TAGS
 from core.models.registry import Registry
 from core.models.runtime import load_runner
 from core.simulation.composer import Composer
@@ -20,8 +21,7 @@ from core.training.builtin.measuring.checks import (
     shares_unchanged,
 )
 from core.training.builtin.measuring.television import LivingRoom, tagged
-from core.training.builtin.measuring.trials import draw_trial, scores_of
-from core.vocabulary import TAGS
+from core.training.builtin.trials import draw_trial, scores_of
 
 
 @pytest.fixture(scope="module")

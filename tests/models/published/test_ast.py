@@ -10,12 +10,12 @@ from safetensors.numpy import load_file, save_file
 from transformers import ASTFeatureExtractor, ASTForAudioClassification
 
 from core.audio.chunk import Chunk
-from core.audio.kaldi_features import filter_bank
+from core.audio.front_ends.kaldi_features import filter_bank
+from core.data.vocabulary import TAGS
 from core.errors import HubbubError
 from core.models.published import ast_network, ast_runner
 from core.models.published.ast_import import import_ast, import_ast_fast, tag_table
 from core.models.runtime import load_runner, onnx_session
-from core.vocabulary import TAGS
 from tests.models.published.stand_ins import write_ast_files
 
 WINDOW = 64_000

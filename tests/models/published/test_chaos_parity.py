@@ -10,7 +10,7 @@ import pytest
 import soundfile
 
 from core.audio.chunk import Chunk
-from core.audio.khante_features import segment_log_mels
+from core.audio.front_ends.khante_features import segment_log_mels
 from core.models.published.chaos_import import import_chaos_cnn
 from core.models.runtime import load_runner
 

@@ -6,16 +6,17 @@ import soundfile
 from sklearn.metrics import cohen_kappa_score
 from typer.testing import CliRunner
 
-from core.analysis.agreement import Agreement, agreement
+from core.analysis.evaluation.model_agreement import Agreement, agreement
+from core.data.records import SpanKind
 from core.demo.sampler import sample_sounds
 from core.errors import AccessError, HubbubError
-from core.library.access import Role
+from core.library.access.permissions import Role
 from core.library.jobs import UNFINISHED
-from core.library.model_store import ModelStore, time_to_score_s
-from core.library.records import SpanKind
-from core.library.worker import work
+from core.library.upkeep.model_store import ModelStore
+from core.library.upkeep.worker import work
 from dashboard.cli import app
 from tests.models.published.stand_ins import chaos_layers, write_chaos_files
+from tests.owner import library_of
 from tests.page_runner import run_page
 
 PASSWORD = "a long enough password"
@@ -41,7 +42,7 @@ def session(study, store, tmp_path, real_sounds):
     soundfile.write(tmp_path / "day.wav", np.concatenate([np.zeros(80_000), real_sounds(16_000)]), 16_000)
     store.import_files("chaos-cnn", *write_chaos_files(tmp_path, chaos_layers(3)), "always-high")
     added = study.sessions.add(tmp_path / "day.wav", study.families.create("F1", "UTC"))
-    work(study.library)
+    work(library_of(study))
     return added
 
 
@@ -80,7 +81,11 @@ def test_ast_fast_is_measured_on_the_demos_sounds(makers, models):
 def test_switching_keeps_both_results_and_drops_unwanted_work(session, study, models, library):
     builtin, other = study.models, library.registry.model_set(chaos="always-high")
     before = study.results.timeline(session).segments
-    assert time_to_score_s(library, [session], builtin) == 0 < time_to_score_s(library, [session], other)
+    assert (
+        study.results.time_to_score_s([session], builtin)
+        == 0
+        < study.results.time_to_score_s([session], other)
+    )
 
     assert "Scoring will take about" in models("use", "always-high").output
     models("use", "builtin")

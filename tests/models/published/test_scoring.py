@@ -11,12 +11,12 @@ import soundfile
 
 from core.analysis.one_off import score
 from core.audio.chunk import Chunk
+from core.data.vocabulary import LEVEL_COLUMNS, TAGS
 from core.models.published.ast_import import import_ast
 from core.models.published.chaos_import import import_chaos_cnn
 from core.models.published.yamnet import import_yamnet
 from core.models.runtime import load_runner
 from core.scoring.detector import heard_classes
-from core.vocabulary import LEVEL_COLUMNS, TAGS
 from tests.models.published.stand_ins import chaos_layers, write_ast_files, write_chaos_files
 from tests.serving import environment, run_hubbub
 

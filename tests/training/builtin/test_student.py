@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from core.data.vocabulary import WINDOW_S
 from core.simulation.rubric import EVENTS
 from core.training.builtin import batches, calibration, fit
 from core.training.builtin.examples import example, recorded_scene, stacked
 from core.training.builtin.student import JointNetwork
 from core.training.weights import load_classifier
-from core.vocabulary import WINDOW_S
 
 
 @pytest.fixture

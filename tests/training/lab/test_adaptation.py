@@ -5,7 +5,7 @@ from msgspec.structs import replace as with_fields
 from sklearn.linear_model import LogisticRegression
 
 from core.audio.chunk import Chunk
-from core.audio.log_mel import Correction
+from core.audio.front_ends.log_mel import Correction
 from core.models.builtin.runner import Linear, probabilities, weight_files
 from core.models.card import Model, ModelCard
 from core.models.registry import Registry

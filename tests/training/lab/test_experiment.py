@@ -7,15 +7,15 @@ import pytest
 
 from core.analysis.evaluation.evaluation import evaluate
 from core.analysis.evaluation.files import evaluate_study
-from core.analysis.validation import validation_status
+from core.analysis.evaluation.validation import validation_status
 from core.audio.chunk import Chunk
 from core.audio.clips import read_clip
+from core.data.records import SpanKind
 from core.errors import AccessError, HubbubError
-from core.library.access import Role
+from core.library.access.permissions import Role
 from core.library.jobs import State
-from core.library.labels import Queue
-from core.library.records import SpanKind
-from core.library.worker import work
+from core.library.sessions.labels import Queue
+from core.library.upkeep.worker import work
 from core.training.lab.adaptation import QuickAdaptation
 from core.training.lab.examples import Examples
 from core.training.lab.experiment import train
@@ -23,6 +23,7 @@ from core.training.lab.jobs import adopt, queue_training
 from core.training.lab.report import trained_models
 from core.training.lab.request import Request
 from tests.labelling import BLOCK_S, add_session, label, label_truly, member, scored_families
+from tests.owner import library_of
 from tests.serving import environment, run_hubbub
 
 LEVELS = (0, 1, 2, 3) * 3
@@ -66,7 +67,7 @@ def test_no_family_leaks_across_a_split(study, sessions, monkeypatch, folds):
     report = train(study, Request(task="chaos", folds=folds, ablation=True)).report
 
     # Whose audio a row is comes from the files themselves, not from the experiment's own bookkeeping.
-    recipe, family_of = QuickAdaptation(Request(task="chaos"), study.library.registry, None), {}
+    recipe, family_of = QuickAdaptation(Request(task="chaos"), library_of(study).registry, None), {}
     for session in sessions:
         for onset_s in range(0, 80, 5):
             clip = Chunk.from_samples(*read_clip(session.recordings[0].path, onset_s, onset_s + 5))
@@ -82,7 +83,7 @@ def test_train_compare_adopt_and_never_judge_on_what_was_learnt(study, tmp_path)
     label_with_a_habit(study, sessions, LEVELS)
     before = evaluate(study, "chaos").metrics["weighted_f1"][0]
     run = run_hubbub(
-        "train", "--library", study.library.folders.root, "--out", tmp_path / "out", "--ablation"
+        "train", "--library", library_of(study).folders.root, "--out", tmp_path / "out", "--ablation"
     )
     assert "on 144 unfiltered labels from 3 unseen families" in run.stdout, run.stderr
 
@@ -97,12 +98,12 @@ def test_train_compare_adopt_and_never_judge_on_what_was_learnt(study, tmp_path)
     assert sizes.to_list() == np.repeat([96, 48, 24, 12], 3).tolist()
     assert set(model.card.trained_on_audio) == {one.recordings[0].content_hash for one in sessions}
     assert {path.suffix for path in model.folder.iterdir()} == {".json", ".onnx", ".npz", ".sha256"}
-    assert trained_models(study.library.create_study("other")) == []
+    assert trained_models(library_of(study).create_study("other")) == []
 
     with pytest.raises(AccessError):
         adopt(member(study, "ana", Role.RESEARCHER), model)
     adopt(study, model)
-    work(study.library)
+    work(library_of(study))
     assert (study.results.timeline(sessions[0]).segments["chaos_level"][4:8] == 2).all()
     assert evaluate(study, "chaos").metrics.is_empty()
     assert f"chaos {after:.2f} (n = 144, cross-validated)" in validation_status(study)
@@ -124,7 +125,7 @@ def test_barred_time_is_not_learnt_from_even_if_barred_during_training(study, se
 
     with pytest.raises(HubbubError, match="withdrawn"):
         train(study, Request(task="chaos", name="late"), withdraw_midway)
-    assert "late" not in study.library.registry.installed()
+    assert "late" not in library_of(study).registry.installed()
 
 
 def test_a_job_runs_as_its_asker_and_one_family_gives_an_untested_model(study, sessions, tmp_path):
@@ -135,7 +136,7 @@ def test_a_job_runs_as_its_asker_and_one_family_gives_an_untested_model(study, s
     with pytest.raises(AccessError):
         queue_training(member(study, "kim", Role.CLINICIAN), Request(task="chaos"))
     names = [queue_training(researcher, Request(task="chaos"))[1] for _ in range(2)]
-    work(study.library)
+    work(library_of(study))
     jobs = study.jobs.all(kind="train")
     assert [(job.title, job.state) for job in jobs] == [(name, State.DONE) for name in sorted(set(names))]
     assert "could not be tested" in jobs[0].message
@@ -173,7 +174,7 @@ def test_quick_adaptation_and_the_volume_forest_need_no_extra():
 def test_a_trained_model_stays_in_its_study_until_it_is_shared(study, sessions):
     label_truly(study, sessions)
     model = train(study, Request(task="chaos")).model
-    other = study.library.create_study("other")
+    other = library_of(study).create_study("other")
     its_admin = member(other, "ben", Role.ADMIN)
     assert model.name in member(study, "ana", Role.RESEARCHER).installed_models
     assert model.name not in its_admin.installed_models

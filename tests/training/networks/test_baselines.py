@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import torch
 
-from core.audio.forest_features import acoustic_features, volume_features
+from core.audio.front_ends.forest_features import acoustic_features, volume_features
 from core.training.networks.forests import fit_forest
 from core.training.networks.paper_cnn import PaperCnn, fit_paper_cnn
 

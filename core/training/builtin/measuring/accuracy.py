@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
+from core.data.vocabulary import LEVEL_NAMES, LEVELS, TAGS, Task
 from core.models.card import Figure, Model, ModelSet
 from core.simulation.composer import Composer
 from core.simulation.rubric import KINDS
@@ -19,7 +20,8 @@ from core.training.builtin.measuring.checks import (
     shares_unchanged,
 )
 from core.training.builtin.measuring.television import LivingRoom, tagged
-from core.training.builtin.measuring.trials import (
+from core.training.builtin.teachers import LEVEL_OF_KIND, TAG_OF_KIND, Floats
+from core.training.builtin.trials import (
     NO_TAG,
     Trial,
     as_recorded,
@@ -27,8 +29,6 @@ from core.training.builtin.measuring.trials import (
     calm_called_high,
     scores_of,
 )
-from core.training.builtin.teachers import LEVEL_OF_KIND, TAG_OF_KIND, Floats
-from core.vocabulary import LEVEL_NAMES, LEVELS, TAGS, Task
 
 CASE_SCENES = 300
 STORED_SCENES = 600

@@ -12,6 +12,7 @@ import soxr
 from numpy.typing import NDArray
 
 from core.audio.chunk import CHUNK_S, MODEL_RATE_HZ, Chunk, Samples
+from core.data.vocabulary import SEGMENT_S, TAGS
 from core.models.card import Model, ModelSet
 from core.models.runtime import load_runner
 from core.scoring.detector import LOUD_OVER_MEAN, detect, event_evidence, session_mean_rms
@@ -19,8 +20,7 @@ from core.scoring.signals import signal_table
 from core.simulation.composer import Composer
 from core.simulation.scene import Scene
 from core.simulation.signals import gain
-from core.training.builtin.measuring.trials import scores_of
-from core.vocabulary import SEGMENT_S, TAGS
+from core.training.builtin.trials import scores_of
 
 HIGH_SHARE = 0.02
 DAY_SHARES = {"quiet": 0.2, "background": 0.25, "one sound": 0.35, "over background": 0.1, "two sounds": 0.1}

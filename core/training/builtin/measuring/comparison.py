@@ -10,8 +10,9 @@ import torch
 from numpy.typing import NDArray
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
-from core.audio.forest_features import VOLUME_COLUMNS, acoustic_features
-from core.audio.khante_features import segment_log_mels
+from core.audio.front_ends.forest_features import VOLUME_COLUMNS, acoustic_features
+from core.audio.front_ends.khante_features import segment_log_mels
+from core.data.vocabulary import WINDOW_S, Task
 from core.simulation.composer import Composer
 from core.training.builtin.batches import BATCH, draw_batch
 from core.training.builtin.calibration import Thresholds
@@ -19,11 +20,10 @@ from core.training.builtin.cards import write_models
 from core.training.builtin.examples import example, recorded_scene, stacked
 from core.training.builtin.fit import fit
 from core.training.builtin.measuring.checks import labelled
-from core.training.builtin.measuring.trials import Trial
 from core.training.builtin.student import JointNetwork
+from core.training.builtin.trials import Trial
 from core.training.networks.forests import fit_forest
 from core.training.networks.paper_cnn import fit_paper_cnn
-from core.vocabulary import WINDOW_S, Task
 
 SCENES = 8000
 EPOCHS = 12

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.signal import oaconvolve
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
+from core.data.vocabulary import TAG_WINDOW_S, TAGS
 from core.models.card import Model
 from core.models.runtime import load_runner
 from core.scoring.derive import VOICES, is_present, tags_from
@@ -18,7 +19,6 @@ from core.simulation.signals import add_at, at_level, count, log_uniform
 from core.simulation.sounds import Sound, excerpt, looped
 from core.simulation.synth_household import room_tone
 from core.simulation.television import running_talk
-from core.vocabulary import TAG_WINDOW_S, TAGS
 
 STRETCH_S = 120
 TV_DBFS, TALK_DBFS, OVER_TV_DB = (-50, -28), (-42, -22), (6, 15)

@@ -1,0 +1,1 @@
+"""From hourly sums to what is reported: measures, selections, summaries and comparisons."""

@@ -1,0 +1,162 @@
+"""Families side by side, grouped by an attribute or set against one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from core.analysis.summaries.change import MATCHING_MIN
+from core.analysis.summaries.intervals import Line, fit_line, mean_of_families
+from core.analysis.summaries.measures import measure
+from core.analysis.summaries.selection import Selection
+from core.audio.discover import natural_key
+from core.data.records import Session
+from core.data.vocabulary import LEVEL_NAMES, SOUND_NAMES
+
+MOST_LINES = 8
+EVERYONE = "All families"
+
+
+class Measure(NamedTuple):
+    title: str
+    unit: str
+    value: pl.Expr
+    sequences: bool = False
+    by_day: bool = False  # a family's figure is the mean of its days, as pooling would reward having more
+    limits: tuple[float | None, float | None] = (0, None)
+
+    def text(self, value: float) -> str:
+        decimals = 2 if self.unit in ("0 to 3", "bits", "r") else 1
+        unit = {"% of time": "%", "0 to 3": "", "r": ""}.get(self.unit, f" {self.unit}")
+        return f"{value:.{decimals}f}{unit}".replace("-", "−")
+
+
+def _share(title: str, name: str) -> Measure:
+    return Measure(title, "% of time", 100 * pl.col(f"{name}_share"), limits=(0, 100))
+
+
+MEASURES = {
+    one.title: one
+    for one in (
+        *(
+            _share(f"{name} chaos".replace("None", "No"), f"chaos_{name.lower()}")
+            for name in LEVEL_NAMES[::-1]
+        ),
+        _share("Calm (no or low chaos)", "calm"),
+        Measure("Mean chaos level", "0 to 3", pl.col("chaos_mean"), limits=(0, 3)),
+        Measure(
+            "High-chaos bouts", "per hour", pl.col("high_bouts") / pl.col("epochs") * 120, sequences=True
+        ),
+        Measure("Longest calm stretch", "min", pl.col("longest_calm_min"), sequences=True, by_day=True),
+        Measure("Unpredictability", "bits", pl.col("entropy_rate_bits"), sequences=True, limits=(0, 2)),
+        Measure("Mean volume", "dBFS", pl.col("level_mean_dbfs"), limits=(None, 0)),
+        Measure("Spread of volume", "dB", pl.col("level_sd_db")),
+        Measure("Steadiness of volume", "r", pl.col("level_autocorrelation"), sequences=True, limits=(-1, 1)),
+        *(_share(name, sound) for sound, name in SOUND_NAMES.items()),
+    )
+}
+
+
+def attribute_names(sessions: list[Session]) -> list[str]:
+    return sorted(
+        {name for session in sessions for name in (*session.family.attributes, *session.attributes)}
+    )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Tables have a `value` of the measure, and a `group`: the attribute's text, or EVERYONE without one."""
+
+    selection: Selection
+    measure: Measure
+    attribute: str | None = None
+
+    @cached_property
+    def _hours(self) -> pl.DataFrame:
+        def group(session: Session) -> str | None:
+            if self.attribute is None:
+                return EVERYONE
+            return (
+                session.attributes.get(self.attribute)
+                or session.family.attributes.get(self.attribute)
+                or None
+            )
+
+        groups = {session.id: group(session) for session in self.selection.sessions}
+        labels = pl.col("session_id").replace_strict(groups, return_dtype=pl.String)
+        return self.selection.counted.with_columns(label=labels).drop_nulls("label")
+
+    @property
+    def without_attribute(self) -> int:
+        """Sessions that would count, but lack the attribute."""
+        return self.selection.counted["session_id"].n_unique() - self._hours["session_id"].n_unique()
+
+    @cached_property
+    def days(self) -> pl.DataFrame:
+        return self._measured("date", "undated_session")
+
+    @cached_property
+    def families(self) -> pl.DataFrame:
+        """A row for each family in each group."""
+        if self.measure.by_day:
+            days = self.days.group_by("group", "family", maintain_order=True)
+            return days.agg(pl.mean("value"), pl.sum("counted_min"))
+        return self._measured()
+
+    @cached_property
+    def group_names(self) -> list[str]:
+        numbers = self.numbers
+        return sorted(
+            self.families["group"].unique(), key=lambda name: numbers[name] if numbers else natural_key(name)
+        )
+
+    @cached_property
+    def numbers(self) -> dict[str, float]:
+        """Each group's text as a number, if all are numbers."""
+        names = self.families["group"].unique()
+        numbers = names.cast(pl.Float64, strict=False)
+        return dict(zip(names, numbers, strict=True)) if numbers.is_finite().fill_null(False).all() else {}
+
+    @property
+    def groups(self) -> pl.DataFrame:
+        return self._means(self.families, ["group"])
+
+    @cached_property
+    def line(self) -> Line | None:
+        x = self.families["group"].replace_strict(self.numbers, return_dtype=pl.Float64)
+        return fit_line(self.families["family"], x.to_numpy(), self.families["value"].to_numpy())
+
+    @property
+    def has_line_per_family(self) -> bool:
+        return self.attribute is None and len(self.families) <= MOST_LINES
+
+    @property
+    def by_hour(self) -> pl.DataFrame:
+        """`x` is the hour of day. A family counts in the hours that it has enough of."""
+        if self.measure.by_day:
+            return self._curves(self.days.clear().with_columns(x=0))
+        hours = self._measured("hour").filter(pl.col("counted_min") >= MATCHING_MIN - 1e-3)
+        return self._curves(hours.rename({"hour": "x"}).drop_nulls("x"))
+
+    @property
+    def over_time(self) -> pl.DataFrame:
+        """`x` is the date for single families, and otherwise counts each family's included days from 1."""
+        x = pl.col("date") if self.has_line_per_family else pl.col("date").rank("dense").over("family")
+        return self._curves(self.days.drop_nulls("date").with_columns(x=x))
+
+    def _curves(self, values: pl.DataFrame) -> pl.DataFrame:
+        if self.has_line_per_family:
+            values = values.with_columns(group="family")
+        elif len(self.group_names) > MOST_LINES:
+            values = values.group_by("family", "x").agg(pl.mean("value")).with_columns(group=pl.lit(EVERYONE))
+        return self._means(values, ["group", "x"])
+
+    def _means(self, values: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+        return mean_of_families(values, by).with_columns(pl.col("low", "high").clip(*self.measure.limits))
+
+    def _measured(self, *by: str) -> pl.DataFrame:
+        table = measure(self._hours, ["label", "family", *by], sequences=self.measure.sequences)
+        return table.select("family", *by, "counted_min", group="label", value=self.measure.value).drop_nulls(
+            "value"
+        )

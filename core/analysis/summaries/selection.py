@@ -1,0 +1,177 @@
+"""Which time a summary counts. Pages, reports and exports all start from a `Selection`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import polars as pl
+
+from core.analysis.summaries.measures import USABLE_S, measure
+from core.data.records import Session
+from core.errors import HubbubError
+from core.library.derived.period_sums import HOUR_S, Omit
+from core.library.study import Study
+from core.progress import Progress
+
+DAY = ("family", "date", "undated_session")
+"""A day is a family's local date. A session whose start is unknown is a day of its own."""
+
+OMIT_WORDS = {Omit.SLEEP: "sleep", Omit.STEADY_NOISE: "steady noise", Omit.CRYING: "crying"}
+
+
+def omit_named(names: Iterable[str]) -> Omit:
+    omit = Omit.NOTHING
+    for name in names:
+        if (key := name.upper().replace(" ", "_")) not in Omit.__members__:
+            raise HubbubError(f"'{name}' cannot be left out. Choose from: sleep, steady-noise, crying.")
+        omit |= Omit[key]
+    return omit
+
+
+@dataclass(frozen=True)
+class Scope:
+    start_hour: int = 0
+    end_hour: int = 24
+    minimum_hours: float = 0
+    omit: Omit = Omit.NOTHING
+
+    @classmethod
+    def of(cls, study: Study, omit: Omit = Omit.NOTHING, *, all_time: bool = False) -> Self:
+        """The study's daytime and minimum, or with `all_time` every hour of every day."""
+        if all_time:
+            return cls(omit=omit)
+        settings = study.settings
+        return cls(settings.daytime_start_hour, settings.daytime_end_hour, settings.minimum_hours, omit)
+
+    @property
+    def has_window(self) -> bool:
+        return (self.start_hour, self.end_hour) != (0, 24)
+
+    @property
+    def window(self) -> str:
+        return f"{self.start_hour:02}:00 to {self.end_hour:02}:00"
+
+    @property
+    def between(self) -> str:
+        """To follow an amount of time."""
+        return f" between {self.window.replace('to', 'and')}" if self.has_window else ""
+
+    @property
+    def without(self) -> str:
+        return " or ".join(word for flag, word in OMIT_WORDS.items() if flag in self.omit)
+
+    def __str__(self) -> str:
+        return (
+            (f"daytime ({self.window})" if self.has_window else "all hours")
+            + (f", on days with at least {self.minimum_hours:g} h" if self.minimum_hours else "")
+            + (f", without {self.without}" if self.omit else "")
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    scope: Scope
+    sessions: Sequence[Session]
+    hours: pl.DataFrame
+    """Hourly sums, with DAY, `session`, `hour`, `in_daytime`, `included` and `left_out_because`."""
+    damaged: Sequence[Session] = ()
+    """Those of `unscored` whose stored scores were found damaged."""
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        sessions: Sequence[Session] | None = None,
+        scope: Scope | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """By default, all of the study's sessions in its daytime."""
+        sessions = study.sessions.all() if sessions is None else study.sessions.current(sessions)
+        scope = scope or Scope.of(study)
+        hours = place(study.hourly_sums.of(sessions, scope.omit, progress), sessions, scope)
+        return cls(scope, sessions, hours, study.results.damaged(sessions))
+
+    @cached_property
+    def unscored(self) -> list[Session]:
+        scored = set(self.hours["session_id"].unique())
+        return [session for session in self.sessions if session.id not in scored]
+
+    @property
+    def waiting(self) -> list[Session]:
+        """Unscored, and not for damage."""
+        return [session for session in self.unscored if session not in self.damaged]
+
+    @property
+    def counted(self) -> pl.DataFrame:
+        return self.hours.filter("in_daytime", "included")
+
+    def by_day(self, *, sequences: bool = False) -> pl.DataFrame:
+        """Every day is measured. `included` says whether summaries over several days use it."""
+        days = self.hours.group_by(DAY).agg(
+            pl.first("included", "left_out_because"),
+            session_ids=pl.col("session_id").unique(maintain_order=True),
+        )
+        measures = measure(self.hours.with_columns(included=True), DAY, sequences=sequences)
+        return measures.drop("left_out_days_min").join(days, on=DAY, nulls_equal=True, maintain_order="left")
+
+    def by_family(self, *, sequences: bool = False) -> pl.DataFrame:
+        """Included days, pooled."""
+        days = (
+            self.hours.unique(DAY)
+            .group_by("family")
+            .agg(days=pl.sum("included"), days_left_out=(~pl.col("included")).sum())
+        )
+        return measure(self.hours, ["family"], sequences=sequences).join(
+            days, on="family", maintain_order="left"
+        )
+
+    def left_out(self) -> pl.DataFrame:
+        """The sessions, or the dates of a session, that count for nothing, and why."""
+        columns = ["family", "session", "date", "left_out_because"]
+        # The small hours after an evening's recording are outside the window, and no loss worth listing.
+        spill = (~pl.col("in_daytime").any().over(DAY)) & pl.col("included").any().over("session_id")
+        days = self.hours.filter(~pl.col("included") & ~spill).select(columns).unique()
+        reasons = {session.id: "stored scores are damaged" for session in self.damaged}
+        waiting = [
+            (
+                one.family.name,
+                one.name,
+                one.local_start and one.local_start.date(),
+                reasons.get(one.id, "not scored yet"),
+            )
+            for one in self.unscored
+        ]
+        return pl.concat([days, pl.DataFrame(waiting, days.schema, orient="row")]).sort(columns)
+
+
+def place(sums: pl.DataFrame, sessions: Sequence[Session], scope: Scope) -> pl.DataFrame:
+    """Put sums on their families' calendars, and judge each day by the scope."""
+    names = pl.DataFrame(
+        [(session.id, session.family.name, session.name) for session in sessions],
+        {"session_id": pl.Int64, "family": pl.String, "session": pl.String},
+        orient="row",
+    )
+    local, undated = (
+        pl.from_epoch(pl.col("start_s") + pl.col("utc_offset_s")),
+        pl.col("utc_offset_s").is_null(),
+    )
+    usable_s = (USABLE_S * pl.col("in_daytime")).sum().over(DAY)
+    reason = (
+        pl.when(undated & scope.has_window)
+        .then(pl.lit("start time unknown"))
+        .when(usable_s == 0)
+        .then(pl.lit(f"nothing usable{scope.between}"))
+        .when(usable_s < scope.minimum_hours * HOUR_S - 0.5)
+        .then(pl.lit(f"under {scope.minimum_hours:g} h usable{scope.between}"))
+    )
+    return (
+        sums.join(names, on="session_id")
+        .sort("family", undated, pl.when(undated).then("session_id"), "start_s", "session_id")
+        .with_columns(
+            date=local.dt.date(), hour=local.dt.hour(), undated_session=pl.when(undated).then("session_id")
+        )
+        .with_columns(in_daytime=undated | pl.col("hour").is_between(scope.start_hour, scope.end_hour - 1))
+        .with_columns(left_out_because=reason)
+        .with_columns(included=pl.col("left_out_because").is_null())
+    )

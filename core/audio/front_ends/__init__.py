@@ -1,0 +1,1 @@
+"""The features that each model was trained on."""

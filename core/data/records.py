@@ -1,0 +1,163 @@
+"""What the catalog holds, as plain immutable values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from core.files import file_version
+
+
+class SpanKind(StrEnum):
+    SLEEP = "sleep"
+    EXCLUDED = "excluded"
+    WITHDRAWN = "withdrawn"
+
+
+@dataclass(frozen=True)
+class Settings:
+    simulated: bool
+    model_names: dict[str, str]  # by task
+    daytime_start_hour: int
+    daytime_end_hour: int
+    minimum_hours: float
+    server_folders: list[str]
+
+
+@dataclass(frozen=True)
+class Family:
+    id: int
+    name: str  # the lab's own id for it, always text
+    timezone: str
+    attributes: dict[str, str]
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+
+@dataclass(frozen=True)
+class Span:
+    """Seconds from the start of a recording, so that correcting a clock leaves it on the same sound."""
+
+    id: int
+    kind: SpanKind
+    onset_s: float
+    offset_s: float
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """An audio file. It may be gone: results outlive their audio."""
+
+    id: int
+    content_hash: str
+    name: str
+    location: str  # for core alone: no page or export shows a server path
+    in_library: bool
+    duration_s: float
+    notes: tuple[str, ...]
+    spans: tuple[Span, ...]
+    other_version: str = field(default="", compare=False)  # of a file that took its place
+
+    @property
+    def path(self) -> Path:
+        return Path(self.location)
+
+    @property
+    def has_audio(self) -> bool:
+        """As far as is known without reading the file: it is neither gone nor replaced."""
+        try:
+            return file_version(self.path) != self.other_version
+        except OSError:
+            return False
+
+    def intervals(self, *kinds: SpanKind) -> list[tuple[float, float]]:
+        return [(span.onset_s, span.offset_s) for span in self.spans if span.kind in kinds]
+
+    def usable(self, onset_s: float, offset_s: float) -> Iterator[tuple[float, float]]:
+        return self.without(onset_s, offset_s, SpanKind.EXCLUDED, SpanKind.WITHDRAWN)
+
+    def without(self, onset_s: float, offset_s: float, *kinds: SpanKind) -> Iterator[tuple[float, float]]:
+        """What is left of a stretch without the spans of these kinds."""
+        barred = sorted(self.intervals(*kinds))
+        for barred_onset_s, barred_offset_s in (*barred, (offset_s, offset_s)):
+            if onset_s < (until_s := min(barred_onset_s, offset_s)):
+                yield onset_s, until_s
+            onset_s = max(onset_s, barred_offset_s)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A span of a recording that ran without a pause."""
+
+    id: int
+    recording: Recording
+    onset_s: float
+    offset_s: float
+    elapsed_s: float  # of its onset since the session's start, pauses included
+
+    @property
+    def duration_s(self) -> float:
+        return self.offset_s - self.onset_s
+
+    @property
+    def shift_s(self) -> float:
+        """Add it to an offset in the recording to get the session's elapsed time."""
+        return self.elapsed_s - self.onset_s
+
+
+@dataclass(frozen=True)
+class Session:
+    """One wearing of the recorder."""
+
+    id: int
+    family: Family
+    name: str
+    start: datetime | None  # in UTC
+    start_source: str
+    parts: tuple[Part, ...]
+    attributes: dict[str, str]
+    notes: str
+    flags: tuple[str, ...]
+    added_by: int | None
+
+    @property
+    def title(self) -> str:
+        return f"{self.family.name}: {self.name}"
+
+    @property
+    def local_start(self) -> datetime | None:
+        return self.start and self.start.astimezone(self.family.zone)
+
+    @property
+    def starts_in_the_future(self) -> bool:
+        """By more than a wrong time zone could explain."""
+        return self.start is not None and self.start > datetime.now(UTC) + timedelta(1)
+
+    @property
+    def recorded_s(self) -> float:
+        return sum(part.duration_s for part in self.parts)
+
+    @property
+    def elapsed_s(self) -> float:
+        return max(part.elapsed_s + part.duration_s for part in self.parts)
+
+    @property
+    def recordings(self) -> list[Recording]:
+        return list({part.recording.id: part.recording for part in self.parts}.values())
+
+    def locate(self, onset_s: float, offset_s: float) -> list[tuple[Part, float, float]]:
+        """The audio behind a stretch of elapsed time: each part, with the offsets in its recording."""
+        pieces = (
+            (part, max(onset_s - part.shift_s, part.onset_s), min(offset_s - part.shift_s, part.offset_s))
+            for part in self.parts
+        )
+        return [piece for piece in pieces if piece[1] < piece[2]]
+
+    def describe(self, onset_s: float, offset_s: float) -> str:
+        """For the activity log."""
+        return f"{self.family.name}: {self.name}, {onset_s:.0f} s to {offset_s:.0f} s"

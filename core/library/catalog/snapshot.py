@@ -1,0 +1,117 @@
+"""A study's catalog, read in a few queries and kept until the library's revision changes."""
+
+from collections import defaultdict
+from dataclasses import dataclass, fields
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from core.data.records import Family, Part, Recording, Session, Settings, Span, SpanKind
+from core.errors import HubbubError
+from core.library.catalog import schema
+from core.library.catalog.withdrawals import Withdrawals
+
+Row = sa.Row[Any]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    revision: int
+    settings: Settings
+    families: dict[int, Family]  # by name
+    sessions: dict[int, Session]  # by family, then start
+
+
+def read_snapshot(
+    connection: sa.Connection, study_id: int, root: Path, known: Snapshot | None = None
+) -> Snapshot:
+    """After narrow changes, such as a session being added or scored, only those are read beyond `known`."""
+    study = connection.execute(schema.studies.select().where(schema.studies.c.id == study_id)).first()
+    if study is None:
+        raise HubbubError("This study has been removed. Choose another.")
+    revision = connection.execute(schema.revision.select()).one()
+    which_families = schema.families.c.study_id == study_id
+    families: dict[int, Family] = {}
+    sessions: dict[int, Session] = {}
+    if known and known.revision >= revision.last_broad:
+        families, sessions = dict(known.families), dict(known.sessions)
+        changed = sa.select(schema.sessions.c.family_id).where(schema.sessions.c.revision > known.revision)
+        which_families &= schema.families.c.id.in_(changed)
+
+    for row in connection.execute(schema.families.select().where(which_families)):
+        families[row.id] = Family(row.id, row.name, row.timezone, row.attributes)
+    theirs = schema.sessions.c.family_id.in_(sa.select(schema.families.c.id).where(which_families))
+    their_parts = schema.parts.select().join(schema.sessions).where(theirs)
+    recordings, parts = (
+        read_recordings(connection, their_parts.with_only_columns(schema.parts.c.recording_id), root),
+        defaultdict(list),
+    )
+    for row in connection.execute(their_parts.order_by(schema.parts.c.position)):
+        parts[row.session_id].append(row)
+    for row in connection.execute(schema.sessions.select().where(theirs)):
+        sessions[row.id] = _session(row, families[row.family_id], parts[row.id], recordings)
+
+    in_order = sorted(
+        sessions.values(), key=lambda one: (one.family.name, one.start is None, one.start or 0, one.id)
+    )
+    return Snapshot(
+        revision.number,
+        Settings(**{field.name: getattr(study, field.name) for field in fields(Settings)}),
+        {family.id: family for family in sorted(families.values(), key=lambda family: family.name)},
+        {session.id: session for session in in_order},
+    )
+
+
+def read_recordings(connection: sa.Connection, ids: sa.Select[int], root: Path) -> dict[int, Recording]:
+    marked, withdrawn = defaultdict(list), Withdrawals(connection)
+    for row in connection.execute(
+        schema.spans.select().where(schema.spans.c.recording_id.in_(ids)).order_by("id")
+    ):
+        marked[row.recording_id].append(Span(row.id, SpanKind(row.kind), row.onset_s, row.offset_s, row.note))
+
+    def recording(row: Row) -> Recording:
+        in_library = not Path(row.path).is_absolute()
+        location = str(root / row.path) if in_library else row.path
+        spans = (*marked[row.id], *withdrawn.of_recording(row))
+        return Recording(
+            row.id,
+            row.content_hash,
+            row.name,
+            location,
+            in_library,
+            row.duration_s,
+            tuple(row.notes),
+            spans,
+            row.other_version,
+        )
+
+    return {
+        row.id: recording(row)
+        for row in connection.execute(schema.recordings.select().where(schema.recordings.c.id.in_(ids)))
+    }
+
+
+def _session(row: Row, family: Family, part_rows: list[Row], recordings: dict[int, Recording]) -> Session:
+    start: datetime | None = part_rows[0].start
+    parts, elapsed_s = [], 0.0
+    for part in part_rows:
+        recording = recordings[part.recording_id]
+        if start and part.start:
+            elapsed_s = (part.start - start).total_seconds()
+        offset_s = recording.duration_s if part.offset_s is None else part.offset_s
+        parts.append(Part(part.id, recording, part.onset_s, offset_s, elapsed_s))
+        elapsed_s += offset_s - part.onset_s
+    return Session(
+        row.id,
+        family,
+        row.name,
+        start,
+        row.start_source,
+        tuple(parts),
+        row.attributes,
+        row.notes,
+        tuple(row.flags),
+        row.added_by,
+    )

@@ -1,0 +1,1 @@
+"""What is worked out from stored scores: timelines, hourly sums, predictions and flags."""

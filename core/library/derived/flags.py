@@ -1,0 +1,147 @@
+"""What an uploader should look at in a session. A flag is a hint: it never changes a result."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import combinations
+
+import polars as pl
+
+from core.data.records import Session
+from core.errors import HubbubError
+from core.formats.clock import time_in
+from core.library.access.gate import Gate
+from core.library.catalog import schema
+from core.library.derived.overlap import find_overlaps
+from core.library.derived.results import stored_timeline
+from core.library.derived.tables import DerivedTable, fingerprint
+from core.models.card import ModelSet
+from core.wording import spoken_duration
+
+FLAT_SHARE, FLAT_S = 0.5, 600  # either is enough
+CLIPPED_SAMPLES_SHARE, CLIPPED_SEGMENTS_SHARE = 0.01, 0.05
+STILL_RANGE_DB = 4  # clothes rustle, so a worn recorder's level seldom keeps within this for a minute
+STILL_MINUTES_SHARE = 0.95
+UNWORN_MINUTES = 120  # longer than most naps
+SHORTEST_OVERLAP_S = 60
+SHORTEST_GAP_S = 5
+
+
+def flags_by_session(gate: Gate, sessions: Iterable[Session]) -> dict[int, list[str]]:
+    """Everything to look at: faults of the files and of the sound, short days, and overlaps."""
+    flags, minimum_s = {}, gate.settings.minimum_hours * 3600
+    for session in sessions:
+        several = len(session.recordings) > 1
+        found = [
+            f"{one.name}: {note}" if several else note for one in session.recordings for note in one.notes
+        ]
+        if session.recorded_s < minimum_s:
+            found.append(f"Very short: only {spoken_duration(session.recorded_s)} was recorded.")
+        if session.starts_in_the_future:
+            found.append("Starts in the future. Check the date.")
+        flags[session.id] = [*found, *session.flags]
+    families = defaultdict(list)
+    for session in gate.sessions():
+        if session.start:
+            families[session.family.id].append(session)
+    for siblings in families.values():
+        for first, second in combinations(siblings, 2):
+            overlap_s = _overlap_s(first, second)
+            if overlap_s >= min(SHORTEST_OVERLAP_S, first.recorded_s / 2, second.recorded_s / 2):
+                for one, other in ((first, second), (second, first)):
+                    flags.get(one.id, []).append(
+                        f"Overlaps session '{other.name}' by {spoken_duration(overlap_s)}. "
+                        "Check both starts, and that both belong to this family."
+                    )
+    return flags
+
+
+def refresh_flags(gate: Gate, session_id: int, models: ModelSet | None = None) -> None:
+    """Stores the flags that need the scores. Call it when a session's scores, clock or spans change."""
+    session, models = gate.snapshot.sessions.get(session_id), models or gate.models
+    if session is None or (timeline := stored_timeline(gate.store, session, models)) is None:
+        return
+    record = flags_record(gate, session, models)
+    flags = sound_flags(session, timeline.segments, _daytime(gate))
+    if tuple(flags) != session.flags:
+        with gate.store.database.write(narrow=True) as connection:
+            connection.execute(
+                schema.sessions.update()
+                .where(schema.sessions.c.id == session_id)
+                .values(flags=flags, revision=schema.THIS_REVISION)
+            )
+    record.store(pl.DataFrame())
+
+
+def flags_record(gate: Gate, session: Session, models: ModelSet) -> DerivedTable:
+    """Empty: its name says which code and inputs gave the flags in the catalog."""
+    folder = gate.store.folders.derived(session.id)
+    return DerivedTable(folder, "flags", fingerprint(session, models, _daytime(gate)))
+
+
+def _daytime(gate: Gate) -> tuple[int, int]:
+    return gate.settings.daytime_start_hour, gate.settings.daytime_end_hour
+
+
+def refresh_outdated_flags(gate: Gate, should_stop: Callable[[], bool] = lambda: False) -> None:
+    """After a change of the daytime or of Hubbub itself. It takes up where an earlier call stopped."""
+    with suppress(HubbubError):  # a model that is not installed; the pages say so
+        models = gate.models
+        for session in gate.sessions():
+            if not should_stop() and not flags_record(gate, session, models).path.is_file():
+                refresh_flags(gate, session.id, models)
+
+
+def sound_flags(session: Session, segments: pl.DataFrame, daytime_hours: tuple[int, int]) -> list[str]:
+    def seconds(rows: pl.DataFrame) -> float:
+        return float((rows["offset_s"] - rows["onset_s"]).sum())
+
+    flags, kept = [], segments.filter(~pl.col("excluded"))
+    if (lost_s := session.recorded_s - seconds(segments)) >= SHORTEST_GAP_S - 0.1:
+        flags.append(f"Damaged: {spoken_duration(lost_s)} could not be decoded, and counts as not recorded.")
+    flat_s = seconds(kept.filter("digital_silence"))
+    if flat_s and flat_s >= min(FLAT_S, FLAT_SHARE * seconds(kept)):
+        flags.append(
+            f"Flat: {spoken_duration(flat_s)} has no signal at all, and counts as quiet. "
+            "If the microphone failed, exclude that time."
+        )
+    clipped_s = seconds(kept.filter(pl.col("clipped_share") >= CLIPPED_SAMPLES_SHARE))
+    if clipped_s and clipped_s >= CLIPPED_SEGMENTS_SHARE * seconds(kept):
+        flags.append(
+            f"Clipped: {spoken_duration(clipped_s)} is too loud for the recorder. Lower its gain next time."
+        )
+    awake = kept.filter(~pl.col("sleep") & ~pl.col("digital_silence"))
+    if session.start:
+        hour = pl.col("utc_time").dt.convert_time_zone(session.family.timezone).dt.hour()
+        awake = awake.filter(hour.is_between(*daytime_hours, closed="left"))
+    flags += [
+        f"May not have been worn: the level hardly moves for {spoken_duration(offset_s - onset_s)} from "
+        f"{time_in(session, onset_s)}. If so, mark that time as off the child, or else as a nap."
+        for onset_s, offset_s in _still_stretches(awake)
+    ]
+    return flags
+
+
+def _still_stretches(segments: pl.DataFrame) -> list[tuple[float, float]]:
+    level = pl.col("level_dbfs")
+    minutes = (
+        segments.group_by(minute=(pl.col("elapsed_s") // 60).cast(pl.Int64))
+        .agg(is_still=level.max() - level.min() < STILL_RANGE_DB)
+        .filter("is_still")["minute"]
+        .sort()
+    )
+    # A door or a passing car breaks the stillness for a minute or two.
+    runs = minutes.to_frame().group_by(run=(pl.col("minute").diff() > 3).fill_null(False).cum_sum())
+    spans = runs.agg(first=pl.col("minute").min(), last=pl.col("minute").max() + 1, still=pl.len()).sort(
+        "first"
+    )
+    return [
+        (first * 60.0, last * 60.0)
+        for _, first, last, still in spans.rows()
+        if last - first >= UNWORN_MINUTES and still >= STILL_MINUTES_SHARE * (last - first)
+    ]
+
+
+def _overlap_s(first: Session, second: Session) -> float:
+    shared = find_overlaps([first, second]).get(second.id, [])
+    return sum(offset_s - onset_s for stretch in shared for _, onset_s, offset_s in second.locate(*stretch))

@@ -1,0 +1,73 @@
+"""Each session's hourly sums: a disposable table on disk, and one table per study in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from core.data.records import Session
+from core.library.access.gate import Gate
+from core.library.access.permissions import Permission
+from core.library.catalog.store import Store
+from core.library.derived.overlap import Stretch, find_overlaps
+from core.library.derived.period_sums import Omit, PeriodSums, no_sums, one_way, with_overlap
+from core.library.derived.results import Results, stored_timeline
+from core.library.derived.tables import DerivedTable, fingerprint
+from core.models.card import ModelSet
+from core.progress import Progress
+
+Overlaps = dict[int, list[Stretch]]
+
+
+@dataclass
+class HourlySums:
+    _gate: Gate
+
+    def of(
+        self, sessions: Sequence[Session], omit: Omit = Omit.NOTHING, progress: Progress | None = None
+    ) -> pl.DataFrame:
+        """A row per clock hour of each session: see `PeriodSums`. Those unscored or damaged have none."""
+        sessions, overlaps, models = self._gate.current(sessions), self.overlaps(), self._gate.models
+        wanted = {session.id: fingerprint(session, models, overlaps.get(session.id)) for session in sessions}
+        cache, name = self._gate.store.cache, ("hourly sums", self._gate.id)
+        table, known = cache.last(name) or (no_sums(), dict[int, str]())  # fingerprints by session
+        stale = [session for session in sessions if known.get(session.id) != wanted[session.id]]
+        fresh = {}
+        for index, session in enumerate(stale):
+            if progress:
+                progress(index / len(stale))
+            if (rows := _load(self._gate, session, models, overlaps)) is not None:
+                fresh[session.id] = rows
+        outdated = {session.id for session in stale} | (known.keys() - self._gate.snapshot.sessions.keys())
+        if fresh or outdated & known.keys():
+            kept = table.filter(~pl.col("session_id").is_in(outdated))
+            table = pl.concat([kept, *fresh.values()], rechunk=True)
+            known = {key: value for key, value in known.items() if key not in outdated}
+            # If two readers race, what the loser loaded is simply read again.
+            cache.put(name, None, (table, known | {key: wanted[key] for key in fresh}))
+        damaged = {session.id for session in Results(self._gate).damaged(sessions, models)}
+        return one_way(table, omit, pl.col("session_id").is_in(list(wanted.keys() - damaged)))
+
+    def overlaps(self) -> Overlaps:
+        self._gate.require(Permission.SUMMARIES)
+        return find_overlaps(self._gate.sessions())
+
+
+def refresh_hourly_sums(gate: Gate, session_id: int) -> None:
+    """Build the session's table now, so that no page has to."""
+    session = gate.session(session_id)
+    _load(gate, session, gate.models, find_overlaps(gate.sessions(session.family)))
+
+
+def stored_sums(store: Store, session: Session, models: ModelSet, overlaps: Overlaps) -> DerivedTable:
+    inputs = fingerprint(session, models, overlaps.get(session.id))
+    return DerivedTable(store.folders.derived(session.id), "hours", inputs)
+
+
+def _load(gate: Gate, session: Session, models: ModelSet, overlaps: Overlaps) -> pl.DataFrame | None:
+    def build() -> pl.DataFrame | None:
+        if (timeline := stored_timeline(gate.store, session, models)) is None:
+            return None
+        return PeriodSums(session, with_overlap(timeline.slices, overlaps.get(session.id, []))).every_way()
+
+    return stored_sums(gate.store, session, models, overlaps).get(build)

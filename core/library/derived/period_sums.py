@@ -1,0 +1,175 @@
+"""Sums over a session's clock periods. Every summary, in pages, reports and exports, adds these up."""
+
+from collections.abc import Sequence
+from enum import IntFlag
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from core.data.records import Session
+from core.data.vocabulary import EPOCH_S, LEVELS, SOUND_NAMES, SOURCE_NAMES, TAGS
+
+HOUR_S = 3600
+GAP = -1  # the level of an epoch that does not count in full
+JOIN_TOLERANCE_S = 1.0  # recorders that split their files lose less than this between them
+
+
+class Omit(IntFlag):
+    """Time that a summary can be taken without."""
+
+    NOTHING = 0
+    SLEEP = 1
+    STEADY_NOISE = 2
+    CRYING = 4
+
+
+_is_quiet = (pl.col("level_dbfs") < pl.col("quiet_below_dbfs")).fill_null(False)
+_is_cry = pl.col("infant_cry").fill_null(False)
+_is_steady = pl.col("has_white_noise") & ~_is_quiet
+_has_more = pl.any_horizontal(_is_cry, *(f"has_{tag}" for tag in TAGS if tag != "white_noise"))
+HEARD: dict[str, pl.Expr] = {sound: pl.col(f"has_{sound}") for sound in SOUND_NAMES | SOURCE_NAMES} | {
+    "infant_cry": _is_cry,
+    "other_child_voice": pl.col("has_child_voice") & ~_is_cry,
+    "steady_noise": _is_steady,
+    "steady_noise_alone": _is_steady & ~_has_more,
+    "quiet": pl.col("has_white_noise") & _is_quiet,
+}
+"""Whether a slice has each sound."""
+
+_OMITTED = {
+    Omit.SLEEP: pl.col("sleep"),
+    Omit.STEADY_NOISE: HEARD["steady_noise_alone"],  # speech or a cry over a sleep machine still counts
+    Omit.CRYING: _is_cry,
+}
+
+LEVEL_SECONDS = tuple(f"level{level}_s" for level in LEVELS)
+SOUND_SECONDS = {sound: tuple(f"{sound}_level{level}_s" for level in LEVELS) for sound in HEARD}
+VOLUME_SUMS = ("db", "db2", "pairs", "pair_x", "pair_y", "pair_xx", "pair_yy", "pair_xy")
+
+
+def with_overlap(table: pl.DataFrame, overlaps: Sequence[tuple[float, float]]) -> pl.DataFrame:
+    """Mark the rows whose middle lies in any of these stretches of elapsed time."""
+    middle_s = pl.col("elapsed_s") + (pl.col("offset_s") - pl.col("onset_s")) / 2
+    inside = (middle_s.is_between(*stretch, closed="left") for stretch in overlaps)
+    return table.with_columns(overlap=pl.any_horizontal(pl.lit(False), *inside))
+
+
+class PeriodSums:
+    """`slices` come from `Timeline.slices`, through `with_overlap`. `period_s` divides an hour.
+
+    A period's `start_s` is in Unix time, or is elapsed time where `utc_offset_s` is null for want of a start.
+    """
+
+    def __init__(self, session: Session, slices: pl.DataFrame, period_s: int = HOUR_S) -> None:
+        self._session_id, self._dated, self._period_s = session.id, session.start is not None, period_s
+        self._slices = slices = slices.sort("elapsed_s", maintain_order=True)
+        self._duration_s = slices["duration_s"].to_numpy()
+        self._level = slices["chaos_level"].fill_null(0).to_numpy()
+        self._heard = slices.select(**HEARD)
+        omissions = pl.sum_horizontal(rule.cast(pl.UInt8) * int(flag) for flag, rule in _OMITTED.items())
+        self._omissions = slices.select(omissions).to_series().to_numpy()
+
+        origin_s = session.start.timestamp() if session.start else 0
+        middle_s = origin_s + slices["elapsed_s"].to_numpy() + self._duration_s / 2
+        offset_s = slices["utc_offset_s"].fill_null(0).to_numpy()
+        start_s = (middle_s + offset_s) // period_s * period_s - offset_s
+        self._start_s, first, self._period = np.unique(start_s, return_index=True, return_inverse=True)
+        self._offset_s = offset_s[first]
+        self._epoch = ((middle_s - start_s) // EPOCH_S).astype(int)
+
+    def every_way(self) -> pl.DataFrame:
+        """For each choice of omissions, the periods that it changes. `one_way` picks a choice out again."""
+        present = np.zeros(len(self._start_s), np.uint8)
+        np.bitwise_or.at(present, self._period, self._omissions.astype(np.uint8))
+        return pl.concat(
+            self.without(Omit(code))
+            .with_columns(omit=pl.lit(code, pl.UInt8), omissible=present)
+            .filter(pl.col("omissible") & code == code)
+            for code in range(~Omit.NOTHING + 1)
+            if not code or (present & code == code).any()
+        ).rechunk()
+
+    def without(self, omit: Omit) -> pl.DataFrame:
+        excluded, overlap = self._slices["excluded"].to_numpy(), self._slices["overlap"].to_numpy()
+        usable, omitted = ~excluded & ~overlap, self._omissions & int(omit) > 0
+        counted_s = self._duration_s * (usable & ~omitted)
+        seconds = {
+            "recorded_s": self._sum(self._duration_s),
+            "excluded_s": self._sum(self._duration_s * excluded),
+            "overlap_s": self._sum(self._duration_s * (overlap & ~excluded)),
+            "omitted_s": self._sum(self._duration_s * (usable & omitted)),
+            "sleep_s": self._sum(counted_s * self._slices["sleep"].to_numpy()),
+            **dict(zip(LEVEL_SECONDS, self._by_level(counted_s), strict=True)),
+        }
+        for sound, columns in SOUND_SECONDS.items():
+            seconds.update(
+                zip(columns, self._by_level(counted_s * self._heard[sound].to_numpy()), strict=True)
+            )
+        return pl.DataFrame(
+            {
+                "session_id": np.full(len(self._start_s), self._session_id, np.int64),
+                "start_s": self._start_s.astype(np.int64),
+                "utc_offset_s": pl.Series(
+                    [int(s) if self._dated else None for s in self._offset_s], dtype=pl.Int32
+                ),
+                **{name: values.astype(np.float32) for name, values in seconds.items()},
+                **dict(zip(VOLUME_SUMS, self._volume_sums(counted_s), strict=True)),
+                "epochs": self._epoch_levels(counted_s),
+            }
+        )
+
+    def _sum(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.bincount(self._period, values, len(self._start_s)).astype(np.float64)
+
+    def _by_level(self, seconds: NDArray[np.float64]) -> NDArray[np.float64]:
+        cell = self._period * len(LEVELS) + self._level
+        return (
+            np.bincount(cell, seconds, len(self._start_s) * len(LEVELS))
+            .reshape(-1, len(LEVELS))
+            .T.astype(float)
+        )
+
+    def _volume_sums(self, counted_s: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+        db = self._slices["level_dbfs"].fill_null(0).to_numpy().astype(np.float64)
+        elapsed_s, counts = self._slices["elapsed_s"].to_numpy(), counted_s > 0
+        segment = self._slices.select("recording_id", "segment_onset_s").to_numpy()
+        follows = np.zeros(len(db))  # 1 where a slice begins a segment that directly follows another
+        follows[1:] = (
+            counts[1:]
+            & counts[:-1]
+            & (segment[1:] != segment[:-1]).any(axis=1)
+            & (np.diff(self._period) == 0)
+            & (np.diff(elapsed_s) - self._duration_s[:-1] < JOIN_TOLERANCE_S)
+        )
+        x, y = np.roll(db, 1) * follows, db * follows
+        return [
+            self._sum(one) for one in (counted_s * db, counted_s * db**2, follows, x, y, x * x, y * y, x * y)
+        ]
+
+    def _epoch_levels(self, counted_s: NDArray[np.float64]) -> pl.Series:
+        """The smoothing rule: each epoch takes the highest level that at least half of it reaches."""
+        shape = len(self._start_s), self._period_s // EPOCH_S, len(LEVELS)
+        cell = np.ravel_multi_index((self._period, self._epoch, self._level), shape)
+        seconds = np.bincount(cell, counted_s, np.prod(shape)).reshape(shape)
+        at_least_s = seconds[..., ::-1].cumsum(axis=2)[..., ::-1]
+        total_s = at_least_s[..., :1]
+        levels = (at_least_s >= total_s / 2 - 1e-6).sum(axis=2) - 1
+        whole = total_s[..., 0] > EPOCH_S - JOIN_TOLERANCE_S
+        return pl.Series(np.where(whole, levels, GAP).astype(np.int8), dtype=pl.Array(pl.Int8, shape[1]))
+
+
+def one_way(sums: pl.DataFrame, omit: Omit, *conditions: pl.Expr) -> pl.DataFrame:
+    chosen = pl.col("omit") == pl.col("omissible") & int(omit)
+    return sums.filter(chosen, *conditions).drop("omit", "omissible")
+
+
+def no_sums() -> pl.DataFrame:
+    """With the columns of `PeriodSums.every_way`."""
+    seconds = ("recorded_s", "excluded_s", "overlap_s", "omitted_s", "sleep_s", *LEVEL_SECONDS)
+    return pl.DataFrame(
+        schema={"session_id": pl.Int64, "start_s": pl.Int64, "utc_offset_s": pl.Int32}
+        | dict.fromkeys(sum(SOUND_SECONDS.values(), seconds), pl.Float32)
+        | dict.fromkeys(VOLUME_SUMS, pl.Float64)
+        | {"epochs": pl.Array(pl.Int8, HOUR_S // EPOCH_S), "omit": pl.UInt8, "omissible": pl.UInt8}
+    )

@@ -1,0 +1,138 @@
+"""A session's scores on its own clock, with its marked spans applied."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from core.data.records import Part, Recording, Session, SpanKind
+from core.data.vocabulary import EPOCH_S, TAGS
+from core.models.card import ModelSet
+from core.scoring.cache import ScoreCache
+from core.scoring.derive import (
+    is_present,
+    overlaps,
+    segment_table,
+    tag_table,
+    with_detections,
+    without_scores,
+)
+
+PLACE_COLUMNS = ("recording_id", "file", "onset_s", "offset_s", "elapsed_s", "excluded", "withdrawn", "sleep")
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Every table has PLACE_COLUMNS, `utc_time` and `utc_offset_s`, which are null when the start is unknown.
+
+    Time that was not recorded has no row. A row that touches an excluded or withdrawn span is `excluded`;
+    if `withdrawn`, its scores are null. `elapsed_s` is the row's onset since the start, pauses included.
+    """
+
+    session: Session
+    models: ModelSet
+    segments: pl.DataFrame
+    """A row per 5 s: SEGMENT_COLUMNS, `heard`, and the signal features."""
+    tags: pl.DataFrame
+    """A row per 4 s: TAG_COLUMNS."""
+
+    @cached_property
+    def slices(self) -> pl.DataFrame:
+        """Chaos and tags joined, cut wherever a segment, a tag window, a part or a clock half-minute ends.
+
+        Weight by `duration_s`. `has_<tag>` says that a score reaches its threshold, and `part` counts from 0.
+        `segment_onset_s` and `tag_onset_s` are the onsets of the slice's windows in their file.
+        """
+        presence = {f"has_{tag}": is_present(tag, self.models.tags).fill_null(False) for tag in TAGS}
+        tags = self.tags.with_columns(**presence).select(
+            "recording_id", "onset_s", "offset_s", "tag", *TAGS, *presence, tag_onset_s="onset_s"
+        )
+        pieces = [
+            self._slice(part, tags).with_columns(part=pl.lit(index, pl.Int32))
+            for index, part in enumerate(self.session.parts)
+        ]
+        return _with_clock(pl.concat(pieces), self.session)
+
+    def _slice(self, part: Part, tags: pl.DataFrame) -> pl.DataFrame:
+        within = (pl.col("recording_id") == part.recording.id) & overlaps([(part.onset_s, part.offset_s)])
+        segments, tags = self.segments.filter(within).sort("onset_s"), tags.filter(within).sort("onset_s")
+        start = self.session.start
+        into_minute_s = (start.second + start.microsecond / 1e6 if start else 0) + part.elapsed_s
+        epochs = np.arange(part.onset_s - into_minute_s % EPOCH_S, part.offset_s, EPOCH_S)
+        borders = [
+            table[column].to_numpy() for table in (segments, tags) for column in ("onset_s", "offset_s")
+        ]
+        edges = np.unique(np.clip(np.concatenate([*borders, epochs]), part.onset_s, part.offset_s))
+        segments = segments.rename({"offset_s": "segment_offset_s"}).with_columns(segment_onset_s="onset_s")
+        return (
+            pl.DataFrame({"onset_s": edges[:-1], "offset_s": edges[1:]})
+            .join_asof(segments, on="onset_s")
+            .filter(pl.col("onset_s") < pl.col("segment_offset_s"))
+            .join_asof(tags.drop("recording_id", "offset_s"), on="onset_s", strategy="backward")
+            .with_columns(
+                pl.col("^has_.*$").fill_null(False),
+                elapsed_s=pl.col("onset_s") + part.shift_s,
+                duration_s=pl.col("offset_s") - pl.col("onset_s"),
+            )
+            .drop("segment_offset_s")
+        )
+
+
+def build_timeline(session: Session, models: ModelSet, cache: ScoreCache) -> Timeline:
+    segments, tags = [], []
+    for recording in session.recordings:
+        scores = cache[recording.content_hash]
+        parts = [part for part in session.parts if part.recording.id == recording.id]
+        file_tags = tag_table(scores, models.tags)
+        tags.append(_place(file_tags, recording, parts))
+        segments.append(_place(segment_table(scores, models, file_tags), recording, parts))
+
+    def finish(table: pl.DataFrame) -> pl.DataFrame:
+        if any(recording.intervals(SpanKind.WITHDRAWN) for recording in session.recordings):
+            table = without_scores(table, pl.col("withdrawn"), keep=PLACE_COLUMNS)
+        return _with_clock(table.sort("elapsed_s", maintain_order=True), session)
+
+    return Timeline(
+        session, models, finish(with_detections(pl.concat(segments), models.events)), finish(pl.concat(tags))
+    )
+
+
+def _place(table: pl.DataFrame, recording: Recording, parts: list[Part]) -> pl.DataFrame:
+    """Keep the rows that the parts touch. One that spans a pause takes its time from the earlier part."""
+    parts = sorted(parts, key=lambda part: part.onset_s)
+    part_onsets_s, part_offsets_s, shifts_s = np.array([(p.onset_s, p.offset_s, p.shift_s) for p in parts]).T
+    onset_s, offset_s = table["onset_s"].to_numpy(), table["offset_s"].to_numpy()
+    index = np.minimum(np.searchsorted(part_offsets_s, onset_s, side="right"), len(parts) - 1)
+    middle_s = (pl.col("onset_s") + pl.col("offset_s")) / 2
+    asleep = (middle_s.is_between(*span, closed="left") for span in recording.intervals(SpanKind.SLEEP))
+    return table.with_columns(
+        recording_id=pl.lit(recording.id, pl.Int64),
+        file=pl.lit(recording.name),
+        elapsed_s=onset_s + shifts_s[index],
+        excluded=overlaps(recording.intervals(SpanKind.EXCLUDED, SpanKind.WITHDRAWN)),
+        withdrawn=overlaps(recording.intervals(SpanKind.WITHDRAWN)),
+        sleep=pl.any_horizontal(pl.lit(False), *asleep),
+    ).filter((onset_s < part_offsets_s[index]) & (offset_s > part_onsets_s[index]))
+
+
+def _with_clock(table: pl.DataFrame, session: Session) -> pl.DataFrame:
+    since_start = pl.duration(microseconds=(pl.col("elapsed_s") * 1e6).round().cast(pl.Int64))
+    offsets_s = (
+        pl.Series(utc_offsets_s(session, table["elapsed_s"].to_numpy())) if session.start else pl.lit(None)
+    )
+    return table.with_columns(
+        utc_time=pl.lit(session.start, pl.Datetime("us", "UTC")) + since_start,
+        utc_offset_s=offsets_s.cast(pl.Int32),
+    )
+
+
+def utc_offsets_s(session: Session, elapsed_s: NDArray[np.float64]) -> NDArray[np.int64]:
+    """How far the family's clocks are ahead of UTC at each moment. The session must have a start."""
+    assert session.start
+    # Clocks only ever change on a quarter hour.
+    quarters, index = np.unique((session.start.timestamp() + elapsed_s + 1e-4) // 900, return_inverse=True)
+    offsets = [datetime.fromtimestamp(quarter * 900, session.family.zone).utcoffset() for quarter in quarters]
+    return np.array(offsets, dtype="timedelta64[s]").astype(np.int64)[index]

@@ -1,0 +1,1 @@
+"""Labels and sleep diaries from files, stored through a study's own methods."""

@@ -1,0 +1,286 @@
+"""Brings labels from a file into a study: all of them, or none."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import PurePosixPath
+from unicodedata import normalize
+
+from core.data.records import Recording, Session, SpanKind
+from core.data.vocabulary import SEGMENT_S, TAGS
+from core.errors import HubbubError
+from core.formats.annotation_readers import Annotations, Mark
+from core.formats.label_names import IGNORE, LabelMapping
+from core.formats.spellings import decimal_mark_of, parse_seconds
+from core.formats.tables import heading_key
+from core.library.access.permissions import Permission
+from core.library.sessions.labels import CLASSES, HEARD, Label, Queue
+from core.library.study import Study
+from core.wording import count_text
+
+WHOLE_FILE = (0.0, math.inf)
+_QUEUES = {queue.value: queue for queue in Queue} | {"unfiltered": Queue.RANDOM, "filtered": Queue.SELECTED}
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """A table's own columns win over `audio`, `family`, `coder` and `queue`."""
+
+    audio: str = ""
+    recording: Recording | None = None  # when it was picked from a list, in place of `audio`
+    family: str = ""
+    mapping: LabelMapping = field(default_factory=LabelMapping)
+    tiers: tuple[str, ...] = ()  # default: all
+    clip_offset_s: float = 0.0  # where in the recording the annotated clip starts
+    heard_s: tuple[float, float] | None = None  # the range annotated throughout, in the file's own times
+    listened_for: tuple[str, ...] = ()  # default: the sounds in the file or the mapping
+    coder: str = ""
+    queue: Queue = Queue.SELECTED
+
+
+@dataclass(frozen=True)
+class Imported:
+    name: str
+    added: int
+    recordings: int
+    notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        labels, recordings = count_text(self.added, "label"), count_text(self.recordings, "recording")
+        return f"{self.name}: added {labels} to {recordings}."
+
+
+def parse_offset(text: str) -> float:
+    try:
+        return parse_seconds(text.strip() or "0", decimal_mark_of(text))
+    except ValueError as error:
+        raise HubbubError(f'The time "{text}" {error}.') from None
+
+
+def parse_range(text: str) -> tuple[float, float] | None:
+    """Such as "0-600", "0:10:00 to 0:20:00" or "all"."""
+    if text.strip().lower() in ("", "all"):
+        return WHOLE_FILE if text.strip() else None
+    ends = [parse_offset(end) for end in re.split("-|–|to", text)]
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise HubbubError(
+            f'"{text}" is not a range. Give its start and end, such as 0-600 or 0:00:00-0:10:00.'
+        )
+    return ends[0], ends[1]
+
+
+def import_labels(study: Study, file: Annotations, options: ImportOptions | None = None) -> Imported:
+    study.require(Permission.LABEL)
+    options = options or ImportOptions()
+    if not 0 <= options.clip_offset_s < math.inf:
+        raise HubbubError("The clip's offset is where it starts in the recording, so it is 0 or more.")
+    marks = _in_tiers(file, options.tiers)
+    intervals = [mark for mark in marks if mark.onset_s != mark.offset_s]
+    meant = [pair for pair in _with_meanings(intervals, options.mapping, file.name) if pair[1] != IGNORE]
+    first_s, last_s = options.heard_s or (-math.inf, math.inf)
+    inside = [
+        (mark._replace(onset_s=max(mark.onset_s, first_s), offset_s=min(mark.offset_s, last_s)), meaning)
+        for mark, meaning in meant
+        if mark.onset_s < last_s and mark.offset_s > first_s
+    ]
+    placer = _Placer(study, file, options)
+    placed = [(mark, placer.label(mark, meaning)) for mark, meaning in inside]
+    _refuse_conflicts(placed)
+    labels = list(_with_heard([label for _, label in placed], placer))
+    if not labels:
+        raise HubbubError(f"{file.name} has no labels to import. Check the file, the mapping and the range.")
+    withdrawn = sum(map(placer.is_withdrawn, labels))
+    labels = study.labels.storable(labels)
+    if not labels:
+        raise HubbubError(f"Every label of {file.name} lies in time that the family has withdrawn.")
+    added = len(study.labels.add(labels, source=file.name))
+    too_short = sum(one.task == "chaos" and one.offset_s - one.onset_s < SEGMENT_S / 2 for one in labels)
+    counts = {
+        "Already there": len(labels) - added,
+        "Cut or left out, as the family has withdrawn that time": withdrawn,
+        "Left out as blank or ignored": len(intervals) - len(meant),
+        "Left out as points with no length": len(marks) - len(intervals),
+        "Left out as outside the annotated range": len(meant) - len(inside),
+        f"Levels too short to decide a {SEGMENT_S} s segment alone": too_short,
+    }
+    notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
+    if all(label.queue is Queue.SELECTED for label in labels):
+        notes.append("They count as filtered, since they were not said to be random or continuous.")
+    if (tags := {label.label for label in labels if label.task == "tags"}) and tags <= set(TAGS):
+        notes.append("No annotated range was given, so time without a label counts as unheard.")
+    return Imported(file.name, added, len({label.recording_id for label in labels}), notes)
+
+
+def find_recording(study: Study, file: Annotations) -> Recording | None:
+    """The one that the file names, or that is named like it."""
+    try:
+        return _Placer(study, file, ImportOptions()).recording(Mark("", 0, 0, file.name))
+    except HubbubError:
+        return None
+
+
+def _in_tiers(file: Annotations, tiers: tuple[str, ...]) -> list[Mark]:
+    present = {mark.tier.casefold(): mark.tier for mark in file.marks if mark.tier}
+    if absent := [tier for tier in tiers if tier.casefold() not in present]:
+        raise HubbubError(
+            f"{file.name} has no labels in a tier '{absent[0]}'. It has: {_listed(present.values())}."
+        )
+    wanted = {tier.casefold() for tier in tiers}
+    return [mark for mark in file.marks if not tiers or mark.tier.casefold() in wanted]
+
+
+def _with_meanings(marks: list[Mark], mapping: LabelMapping, name: str) -> list[tuple[Mark, str]]:
+    meaning_of = cache(mapping.meaning)
+    if unknown := [mark for mark in marks if meaning_of(mark.tier, mark.text) is None]:
+        raise HubbubError(
+            f"{unknown[0].origin}: Hubbub does not know what {_listed(mark.text for mark in unknown)} should "
+            f"mean, so nothing in {name} was imported. Map each label or tier to a level from 0 to 3, to one "
+            f"of {', '.join(TAGS)}, or to {IGNORE} (on the command line: --map FEM=adult_speech)."
+        )
+    return [(mark, meaning_of(mark.tier, mark.text) or IGNORE) for mark in marks]
+
+
+def _listed(texts: Iterable[str]) -> str:
+    names = list(dict.fromkeys(texts))
+    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
+    return ", ".join(repr(name[:40]) for name in names[:8]) + more or "none"
+
+
+@dataclass
+class _Placer:
+    """Puts a mark on its recording."""
+
+    study: Study
+    file: Annotations
+    options: ImportOptions
+
+    def __post_init__(self) -> None:
+        self._by_stem: dict[str, list[tuple[Session, Recording]]] = defaultdict(list)
+        self._withdrawn: dict[int, list[tuple[float, float]]] = {}
+        self._found: dict[tuple[str, str], Recording] = {}
+        for session in self.study.sessions.all():
+            for recording in session.recordings:
+                self._by_stem[_path(recording.name).stem].append((session, recording))
+                self._withdrawn[recording.id] = recording.intervals(SpanKind.WITHDRAWN)
+
+    def is_withdrawn(self, label: Label) -> bool:
+        spans = self._withdrawn.get(label.recording_id, ())
+        return any(first_s < label.offset_s and label.onset_s < last_s for first_s, last_s in spans)
+
+    def label(self, mark: Mark, meaning: str) -> Label:
+        recording, shift_s = self.recording(mark), self.options.clip_offset_s
+        onset_s, offset_s = mark.onset_s + shift_s, mark.offset_s + shift_s
+        # A last label may run a little past the end, as a whole segment.
+        if (
+            not 0 <= onset_s < min(offset_s, recording.duration_s)
+            or offset_s > recording.duration_s + SEGMENT_S
+        ):
+            raise HubbubError(
+                f"{mark.origin}: {onset_s:g} s to {offset_s:g} s does not lie in {recording.name}, which "
+                f"lasts {recording.duration_s:g} s. Times are seconds from the start of the audio file; "
+                "check them and the clip's offset."
+            )
+        if mark.queue and heading_key(mark.queue) not in _QUEUES:
+            raise HubbubError(f"{mark.origin}: '{mark.queue[:40]}' should be one of: {', '.join(_QUEUES)}.")
+        return Label(
+            recording.id,
+            "chaos" if meaning in CLASSES["chaos"] else "tags",
+            meaning,
+            onset_s,
+            offset_s,
+            mark.coder or self.options.coder or self.study.user.name,
+            _QUEUES[heading_key(mark.queue)] if mark.queue else self.options.queue,
+        )
+
+    def recording(self, mark: Mark) -> Recording:
+        if self.options.recording and not mark.audio:
+            return self.options.recording
+        name = mark.audio or self.options.audio or self.file.audio or self.file.name
+        family = mark.family or self.options.family
+        if (name, family) not in self._found:
+            self._found[name, family] = self._find(name, family, mark.origin)
+        return self._found[name, family]
+
+    def _find(self, name: str, family: str, origin: str) -> Recording:
+        path = _path(name)
+        alike = self._by_stem.get(path.name) or self._by_stem.get(path.stem, [])
+        if family:
+            exact = [pair for pair in alike if pair[0].family.name == family]
+            alike = exact or [pair for pair in alike if pair[0].family.name.casefold() == family.casefold()]
+        found = {recording.id: recording for _, recording in alike}.values()
+        shared = {recording: _shared_ending(path, recording) for recording in found}
+        best = [recording for recording in found if shared[recording] == max(shared.values())]
+        if len(best) == 1:
+            return best[0]
+        shown = PurePosixPath(name.replace("\\", "/")).name[:200]
+        if best:
+            raise HubbubError(
+                f"{origin}: several recordings are named '{shown}' (families: "
+                f"{_listed(session.family.name for session, _ in alike)}). Name the family, in a `family` "
+                "column or with --family, or give the audio's folder too."
+            )
+        raise HubbubError(
+            f"{origin}: there is no recording named '{shown}' in "
+            f"{f'family {family!r}' if family else 'this study'}. Add the recording first, or name it in an "
+            "`audio` column or with --audio."
+        )
+
+
+def _path(name: str) -> PurePosixPath:
+    return PurePosixPath(normalize("NFC", name).replace("\\", "/").casefold())
+
+
+def _shared_ending(path: PurePosixPath, recording: Recording) -> int:
+    own = (*_path(recording.location).parent.parts, _path(recording.name).name)
+    same = [ours == theirs for ours, theirs in zip(reversed(path.parts), reversed(own), strict=False)]
+    return [*same, False].index(False)
+
+
+def _refuse_conflicts(placed: list[tuple[Mark, Label]]) -> None:
+    """One coder cannot give the same sound two levels. Edges drawn by hand may overlap a little."""
+    reach: dict[tuple[int, str], dict[str, tuple[float, Mark]]] = defaultdict(dict)
+    for mark, label in sorted(placed, key=lambda pair: pair[1].onset_s):
+        if label.task != "chaos":
+            continue
+        ends = reach[label.recording_id, label.coder]
+        for level, (end_s, earlier) in ends.items():
+            if level != label.label and min(end_s, label.offset_s) - label.onset_s > SEGMENT_S / 2:
+                raise HubbubError(
+                    f"{earlier.origin} and {mark.origin} give the same time different levels. If two people "
+                    "coded it, add a `coder` column, or import one tier at a time."
+                )
+        if label.label not in ends or label.offset_s > ends[label.label][0]:
+            ends[label.label] = label.offset_s, mark
+
+
+def _with_heard(labels: list[Label], placer: _Placer) -> Iterator[Label]:
+    """Adds the annotated range, and narrows each one to the sounds that were listened for."""
+    options, file = placer.options, placer.file
+    named = {label.label for label in labels} | set(options.mapping.meanings.values())
+    sounds = [tag for tag in TAGS if tag in (options.listened_for or named)]
+    if options.heard_s and sounds:
+        blank = Mark(HEARD, 0, 0, f"{file.name}, the annotated range")
+        sources = dict.fromkeys(
+            blank._replace(audio=mark.audio, family=mark.family, coder=mark.coder, queue=mark.queue)
+            for mark in file.marks
+        )
+        for mark in sources or [blank]:
+            first_s, last_s = (
+                file.extent_s if options.heard_s == WHOLE_FILE and file.extent_s else options.heard_s
+            )
+            if last_s == math.inf:
+                if options.clip_offset_s:
+                    raise HubbubError(
+                        f"{file.name} does not say how long its clip is. Give the range, such as 0-600."
+                    )
+                last_s = placer.recording(mark).duration_s
+            labels.append(placer.label(mark._replace(onset_s=first_s, offset_s=last_s), HEARD))
+    for label in labels:
+        if label.label == HEARD and len(sounds) < len(TAGS):
+            yield from (label._replace(label=f"{HEARD}:{tag}") for tag in sounds)
+        else:
+            yield label

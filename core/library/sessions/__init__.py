@@ -1,0 +1,1 @@
+"""A study's sessions: listing, hearing, marking, labelling, editing and deleting them."""

@@ -1,0 +1,1 @@
+"""Work on a whole library: the worker, checks, backups and installing models."""

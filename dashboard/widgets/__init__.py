@@ -1,0 +1,1 @@
+"""Controls, forms and notices that several pages share."""
