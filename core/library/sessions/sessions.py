@@ -37,6 +37,7 @@ class Sessions:
 
     def add(self, path: str | Path, family: Family, start: datetime | None = None, **details: Any) -> Session:
         """One session from a file or a folder, queued for scoring. `study.intake` adds many at once."""
+        self._gate.require(Permission.ADD)
         intake = Intake(self._gate)
         added = intake.add(intake.from_files([path], family.name, start=start, join=True, **details))
         if added.problems:

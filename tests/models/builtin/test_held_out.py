@@ -12,7 +12,7 @@ from core.simulation.composer import Composer
 from core.simulation.corpus import list_clips, measured_loudspeakers, measured_rooms
 from core.simulation.made import complete_bank
 from core.simulation.signals import gain
-from core.training.builtin.measuring import trials
+from core.training.builtin import trials
 from core.training.builtin.measuring.checks import (
     CASES,
     detector_on_a_day,
