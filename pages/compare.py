@@ -80,8 +80,7 @@ lacking = comparison.without_attribute
 st.caption(
     f"{key} In every mean, line and 95% band each family counts once, however much it recorded. "
     f"This page counts {plain(scope)}."
-    + f" It leaves out {count_text(lacking, 'session')} without the attribute."
-    * bool(lacking)
+    + (f" It leaves out {count_text(lacking, 'session')} without the attribute." if lacking else "")
 )
 browsing.show_left_out(selection)
 browsing.offer_download(study, scope, ["daily", "families", "sessions"], family=names)

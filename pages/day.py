@@ -25,7 +25,7 @@ def explore(session: Session) -> None:
     found = episodes(timeline)
     note = f"{count_text(len(found), 'episode')}, the most high chaos first."
     note += f" A lull of over {EPISODE_GAP_S} s ends one."
-    note += f" These are the first {MOST_EPISODES}." * (len(found) > MOST_EPISODES)
+    note += f" These are the first {MOST_EPISODES}." if len(found) > MOST_EPISODES else ""
     ranked = moment_list(
         session,
         "High-chaos episodes",
@@ -54,7 +54,7 @@ for total in measure(Selection.of(study, [session], Scope()).hours, ["session_id
     ]
     if session.start is None:
         facts.append("The start is unknown, so times count from the beginning of the recording.")
-    if facts := [*facts, *session.flags, *[f"Notes: {session.notes}"] * bool(session.notes)]:
+    if facts := [*facts, *session.flags, *([f"Notes: {session.notes}"] if session.notes else [])]:
         st.caption(plain(" ".join(facts)))
 explore(session)
 what = ["segments", "tags", "episodes", "textgrid", "eaf", "audacity"]

@@ -48,12 +48,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
     query = {"what": what, "format": FORMATS[file_format], "family": names, **scope_parameters(study, scope)}
     address = link("api/export.zip", study, **query)
     st.link_button("Download", address, type="primary", icon=":material/download:", disabled=not what)
+    is_slow = recorded_s > LONG_EXPORT_S and not SHORT_TABLES.issuperset(what)
     st.caption(
         f"A zip of {count_text(selection.hours['session_id'].n_unique(), 'session')} "
         f"({minutes_text(recorded_s / 60)}), with a data dictionary and the methods. It holds no audio. "
-        "Downloads are logged."
-        + " With this much audio it will take minutes."
-        * (recorded_s > LONG_EXPORT_S and not SHORT_TABLES.issuperset(what))
+        "Downloads are logged." + (" With this much audio it will take minutes." if is_slow else "")
     )
 browsing.show_left_out(selection)
 with st.expander("Methods, for a paper"):

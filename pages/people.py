@@ -33,9 +33,8 @@ st.dataframe(
     ]
 )
 
-adding, changing, *accounts = st.tabs(
-    ["Add a person", "Change access", *["Accounts"] * study.user.runs_library]
-)
+tabs = ["Add a person", "Change access"]
+adding, changing, *accounts = st.tabs([*tabs, "Accounts"] if study.user.runs_library else tabs)
 with adding, st.container(width=560):
     add_person(study)
 with changing, st.container(width=560):

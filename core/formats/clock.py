@@ -88,7 +88,7 @@ def clock_text(session: Session, elapsed_s: float, *, seconds: bool = True) -> s
 
 def time_in(session: Session, elapsed_s: float) -> str:
     """For a sentence, where elapsed time must not pass for a time of day."""
-    return clock_text(session, elapsed_s, seconds=False) + " into the session" * (session.start is None)
+    return clock_text(session, elapsed_s, seconds=False) + ("" if session.start else " into the session")
 
 
 def parse_start(text: str) -> datetime:

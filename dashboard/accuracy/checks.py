@@ -36,7 +36,8 @@ def show_detector(evaluation: Evaluation) -> None:
         column.metric(name, "–" if value is None else form.format(value))
         column.caption(meaning)
     too_few = min(figures.high_unfiltered, figures.candidates) < ENOUGH_PER_ROW
-    st.caption(f"Too few labels to rely on: each needs {ENOUGH_PER_ROW}. " * too_few + references.DETECTOR)
+    warning = f"Too few labels to rely on: each needs {ENOUGH_PER_ROW}. " if too_few else ""
+    st.caption(warning + references.DETECTOR)
 
 
 def show_coders(evaluation: Evaluation) -> None:
@@ -58,6 +59,6 @@ def show_coders(evaluation: Evaluation) -> None:
     show_table(coders, headings)
     too_few = (coders["n"] < ENOUGH_PER_ROW).any()
     st.caption(
-        f"Under {ENOUGH_PER_ROW} shared clips are too few to rely on. " * too_few
+        (f"Under {ENOUGH_PER_ROW} shared clips are too few to rely on. " if too_few else "")
         + f"Kappa is agreement beyond chance, and 1 is perfect. {references.CODER_KAPPA[evaluation.task]}"
     )

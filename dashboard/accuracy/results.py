@@ -85,7 +85,7 @@ def show_classes(study: Study, evaluation: Evaluation, subset: str) -> None:
     may_listen = study.can(Permission.LISTEN)
     st.caption(
         "Precision: how often the model is right when it names a class. Recall: how much of a class it finds."
-        + " Click a number in the grid to hear examples." * may_listen
+        + (" Click a number in the grid to hear examples." if may_listen else "")
     )
     for judged in evaluation.judged:
         if (rows := judged.subset(subset)).is_empty():

@@ -78,7 +78,7 @@ def choose_request(study: Study, task: LabelTask) -> Request:
 def _tagger_options(study: Study, recipe: str) -> dict[str, Any]:
     """Folders of the server are for those who run the library."""
     may_read = study.user.runs_library
-    backbones, options = [*RECIPES[recipe].backbones, *[""] * may_read], {}
+    backbones, options = [*RECIPES[recipe].backbones, *([""] if may_read else [])], {}
     with st.container(horizontal=True):
         options["backbone"] = st.selectbox(
             "Start from", backbones, format_func=BACKBONES.__getitem__, width=420

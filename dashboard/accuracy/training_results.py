@@ -57,7 +57,7 @@ def show_result(study: Study, model: Model, report: Report) -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             about = plain(f"{model.card.title} · {date_text(report.finished_at)}")
-            badge = " :green-badge[In use]" * in_use
+            badge = " :green-badge[In use]" if in_use else ""
             st.markdown(
                 f"**{plain(model.name)}**{badge} · {about}  \n{plain(report.verdict())}", width="stretch"
             )

@@ -90,7 +90,10 @@ def train(
             warn(note)
         if out:
             say(f"Wrote {', '.join(write_results(opened, model, report, out))} to {out}.")
-        say(f"To adopt it: hubbub models use {model_name}" + f' --study "{study}"' * (study != "main"))
+        say(
+            f"To adopt it: hubbub models use {model_name}"
+            + ("" if study == "main" else f' --study "{study}"')
+        )
 
 
 def _wait_for(library: Path | None, study: "Study", job_id: int, title: str) -> None:

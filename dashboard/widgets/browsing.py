@@ -141,9 +141,8 @@ def stop_unless_counted(study: Study, selection: Selection) -> None:
         stop_empty(study, "There are no scored recordings here yet.")
     warn_of_unscored(selection)
     if not selection.counted.select(LEVEL_SECONDS).to_numpy().any():
-        advice = " Choose **All** hours to see what there is." * (
-            selection.scope != Scope(omit=selection.scope.omit)
-        )
+        is_all_time = selection.scope == Scope(omit=selection.scope.omit)
+        advice = "" if is_all_time else " Choose **All** hours to see what there is."
         st.info(
             f"Nothing was recorded that counts: {plain(selection.scope)}.{advice}", icon=":material/info:"
         )

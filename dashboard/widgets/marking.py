@@ -113,6 +113,8 @@ def _mark_from_table(study: Study) -> None:
     )
     if upload and st.button("Mark from the table"):
         marked, unrecorded = import_spans(study, Path(upload.name), content=upload.getvalue())
-        rows = listed([str(number) for number in unrecorded[:10]] + ["more"] * (len(unrecorded) > 10))
+        rows = listed(
+            [str(number) for number in unrecorded[:10]] + (["more"] if len(unrecorded) > 10 else [])
+        )
         skipped = f" Nothing was recorded at the time of {'row' if len(unrecorded) == 1 else 'rows'} {rows}."
         done(f"Marked {count_text(marked, 'new stretch', 'new stretches')}.{skipped if unrecorded else ''}")

@@ -143,7 +143,7 @@ class Summary:
     def hours_title(self) -> str:
         if not self.dates:
             return "Minutes in each hour since the recording began"
-        return "Minutes in each hour" + ", mean of the days" * (len(self.dates) > 1)
+        return "Minutes in each hour, mean of the days" if len(self.dates) > 1 else "Minutes in each hour"
 
     @cached_property
     def sources(self) -> list[tuple[str, float, float]]:
@@ -224,9 +224,8 @@ class Summary:
         if total["longest_calm_min"]:
             calm += f" The longest calm stretch lasted {minutes_text(total['longest_calm_min'])}"
             if began := total["longest_calm_utc"] and total["longest_calm_utc"].astimezone(self.family.zone):
-                calm += f", from {began:%H:%M}" + f" on {date_text(began, year=False)}" * (
-                    len(self.dates) > 1
-                )
+                day = f" on {date_text(began, year=False)}" if len(self.dates) > 1 else ""
+                calm += f", from {began:%H:%M}{day}"
             calm += "."
         high = "No high chaos was heard."
         if total["chaos_high_min"]:
@@ -247,10 +246,10 @@ class Summary:
         return [covered, calm, high, *self._change_sentences()]
 
     def _change_sentences(self) -> list[str]:
+        if not (self.is_enough and self.dates):
+            return []
         if not self.changes:
-            return ["There is no earlier day with the same hours to compare with."] * bool(
-                self.is_enough and self.dates
-            )
+            return ["There is no earlier day with the same hours to compare with."]
         high, days = self.changes[0], count_text(len(self.changes[0].earlier), "earlier day")
         if high.usual_range is None:
             return [
@@ -279,9 +278,8 @@ class Summary:
             for _, run in groupby(enumerate(self.changes[0].hours), lambda at: at[1] - at[0])
         ]
         hours = listed([f"{run[0]:02}:00 to {run[-1] + 1:02}:00" for run in runs])
-        return f"Matching hours: {hours}." + " The band is the usual variation." * bool(
-            self.changes[0].usual_range
-        )
+        band = " The band is the usual variation." if self.changes[0].usual_range else ""
+        return f"Matching hours: {hours}.{band}"
 
     @property
     def notes(self) -> list[str]:
@@ -291,11 +289,10 @@ class Summary:
             start = session.local_start
             when = f"{date_text(start, year=False)}: " if start and len(self.dates) > 1 else ""
             notes += [f"{when}{note}" for note in (session.notes, *session.flags) if note]
-        for column, words in (
-            ("excluded_min", "was excluded"),
-            ("overlap_min", "was recorded twice, and counts once"),
-        ):
-            notes += [f"{minutes_text(self.total[column])} {words}."] * bool(self.total[column])
+        if excluded_min := self.total["excluded_min"]:
+            notes.append(f"{minutes_text(excluded_min)} was excluded.")
+        if overlap_min := self.total["overlap_min"]:
+            notes.append(f"{minutes_text(overlap_min)} was recorded twice, and counts once.")
         if self.dates and (undated := sum(one.start is None for one in self.selection.sessions)):
             notes.append(
                 f"This family also has {count_text(undated, 'recording')} with no start time, on no day."

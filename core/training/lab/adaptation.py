@@ -68,7 +68,7 @@ def _best_correction(known: Linear, embedded: Features, targets: Targets, task: 
         return 0
     costs = [
         _top_answer_loss(Adapted(index, known).logits(embedded).astype(np.float64), targets.present)[0]
-        + CORRECTION_COST * bool(index)
+        + (CORRECTION_COST if index else 0)
         for index in range(len(CORRECTIONS))
     ]
     return int(np.argmin(costs))
@@ -132,7 +132,7 @@ class QuickAdaptation:
                 shutil.copyfile(self.base.folder / name, folder / name)
             adapted.linear.write(folder / self.files.linear)
             method = f"It is {base.name} with a refitted final layer; see that card for the rest."
-            method += f" It corrects the recorder by {correction}." * any(correction)
+            method += f" It corrects the recorder by {correction}." if any(correction) else ""
             card = draft_card(self.request, base.runtime, base.front_end, method, base.licence, base.citation)
             card = with_fields(card, tv_context=base.tv_context, quiet_follows_floor=base.quiet_follows_floor)
             return with_fields(card, weights=base.weights, thresholds=base.thresholds, correction=correction)

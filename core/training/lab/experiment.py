@@ -196,10 +196,8 @@ def _finished_card(card: ModelCard, experiment: _Experiment, report: Report) -> 
         f"The study had under {FEWEST_PER_CLASS} labels of: {listed(rare)}.": rare,
         f"{count_text(examples.without_audio, 'label')} had no audio any more.": examples.without_audio,
     }
-    labels = (
-        f"{count_text(len(examples.rows), 'labelled clip')} from {families}{', simulated' * simulated}. "
-        * learnt
-    )
+    clips, kind = count_text(len(examples.rows), "labelled clip"), ", simulated" if simulated else ""
+    labels = f"{clips} from {families}{kind}. " if learnt else ""
     return with_fields(
         card,
         study_id=examples.study.id,
@@ -218,7 +216,7 @@ def _figures(report: Report) -> list[Figure]:
             continue
         kind = "unfiltered" if unfiltered else "all"
         method = (
-            f"{matrix.sum():,}{' unfiltered' * unfiltered} labels from "
+            f"{matrix.sum():,}{' unfiltered' if unfiltered else ''} labels from "
             f"{count_text(families, 'family', 'families')}, each tested while left out of training"
         )
         for key in "weighted_f1", "macro_f1":

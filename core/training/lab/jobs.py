@@ -68,7 +68,7 @@ def class_counts(examples: Examples) -> dict[str, int]:
 
 def _require_enough(examples: Examples, request: Request) -> None:
     if len(examples.rows) < FEWEST_LABELS:
-        gone = f" The audio of {examples.without_audio:,} more is gone." * bool(examples.without_audio)
+        gone = f" The audio of {examples.without_audio:,} more is gone." if examples.without_audio else ""
         raise HubbubError(
             f"Training needs at least {FEWEST_LABELS} labelled clips for {request.task}, and the study has "
             f"{len(examples.rows)}.{gone} Label some on the Review page, or import labels."

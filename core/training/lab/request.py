@@ -121,5 +121,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     def check_folders(self) -> None:
         for folder in self.folders:
             if not Path(folder).is_dir():
-                named = f", or choose from: {', '.join(self.entry.backbones)}" * (folder == self.backbone)
+                named = (
+                    f", or choose from: {', '.join(self.entry.backbones)}" if folder == self.backbone else ""
+                )
                 raise HubbubError(f"{folder} is not a folder. Check the path{named}.")
