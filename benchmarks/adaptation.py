@@ -20,7 +20,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import TEST_DATA
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
-from core.data.vocabulary import LEVELS, TAGS, WINDOW_S, LabelTask
+from core.data.tasks import TASKS
+from core.data.vocabulary import LEVELS, TAGS, LabelTask
 from core.models.builtin.runner import Floats, Linear, weight_files
 from core.models.card import Model
 from core.models.registry import BUILTIN_FOLDER, Registry
@@ -124,7 +125,7 @@ def trials(corpus: Path, development: bool) -> Iterator[Trial]:
             truths: dict[LabelTask, list[Truth]] = {"chaos": [], "tags": []}
             for scene in family_scenes(rng, own, rooms, size):
                 for task, found in truths.items():
-                    found.append(scene.truth(0, WINDOW_S[task]))
+                    found.append(scene.truth(0, TASKS[task].window_s))
                 for name, record in RECORDERS.items():
                     stored = np.round(record(rng, scene.mix()).clip(-1, 1) * 32767) / 32768
                     chunk = Chunk.from_samples(stored, MODEL_RATE_HZ)

@@ -9,13 +9,14 @@ import polars as pl
 import soundfile
 
 from core.audio.chunk import GRID_S
-from core.data.vocabulary import SEGMENT_S, TAGS, WINDOW_S
+from core.data.tasks import LABEL_TASKS, TASKS
+from core.data.vocabulary import SEGMENT_S, TAGS
 from core.library.catalog import schema
 from core.library.derived.flags import flags_record
 from core.library.derived.hourly_sums import refresh_hourly_sums, stored_sums
 from core.library.derived.predictions import store_predictions
 from core.library.library import Library
-from core.library.sessions.labels import CLASSES, Label, Queue
+from core.library.sessions.labels import Label, Queue
 from core.library.study import Study
 from tests.owner import library_of
 from tests.scores import insert_session, write_scores
@@ -77,9 +78,10 @@ def _label(study: Study, rng: np.random.Generator) -> None:
     for family in study.families.all():
         session = study.sessions.all(family)[0]
         store_predictions(library_of(study), session, study.models)
-        for task, classes in CLASSES.items():
+        for task in LABEL_TASKS:
+            classes = TASKS[task].labels
             for onset_s in rng.choice(range(0, HOURS * 3600, GRID_S), LABELS_EACH, replace=False).tolist():
-                place = onset_s, onset_s + WINDOW_S[task]
+                place = onset_s, onset_s + TASKS[task].window_s
                 labels.append(
                     Label(
                         session.recordings[0].id,

@@ -11,10 +11,11 @@ from numpy.random import Generator
 
 from core.analysis.evaluation.windows import KEY, TOLERANCE_S, study_windows
 from core.data.records import Session
-from core.data.vocabulary import WINDOW_S, LabelTask
+from core.data.tasks import TASKS
+from core.data.vocabulary import LabelTask
 from core.errors import HubbubError
 from core.library.access.permissions import Permission
-from core.library.sessions.labels import CLASSES, HEARD, UNFILTERED, Label, Queue, usable_stretches
+from core.library.sessions.labels import HEARD, UNFILTERED, Label, Queue, usable_stretches
 from core.library.study import Study
 
 ReviewQueue = Literal["random", "continuous", "candidates", "uncertain"]
@@ -90,47 +91,48 @@ class Review:
 
     def save(self, clip: ReviewClip, labels: Sequence[str]) -> Saved:
         """One level, or every sound heard with the main one first. No sounds means none of the seven."""
-        session, window_s = self.study.sessions.get(clip.session_id), WINDOW_S[self.task]
-        if not set(labels) <= set(CLASSES[self.task]) or (self.task == "chaos" and len(labels) != 1):
+        session, kind = self.study.sessions.get(clip.session_id), TASKS[self.task]
+        offset_s = clip.onset_s + kind.window_s
+        if not set(labels) <= set(kind.labels) or not (len(labels) == 1 or kind.classes_overlap):
             raise HubbubError("Choose one level, or any of the sounds.")
         fits = usable_stretches([session]).filter(
             pl.col("recording_id") == clip.recording_id,
             pl.col("usable_onset_s") <= clip.onset_s,
-            pl.col("usable_offset_s") >= pl.min_horizontal(clip.onset_s + window_s, "duration_s"),
+            pl.col("usable_offset_s") >= pl.min_horizontal(offset_s, "duration_s"),
         )
-        if fits.is_empty() or clip.onset_s % window_s:
+        if fits.is_empty() or clip.onset_s % kind.window_s:
             raise HubbubError("This clip has been excluded or withdrawn, so it was not labelled. Skip it.")
-        place = clip.onset_s, clip.onset_s + window_s, self.study.user.name, Queue(clip.queue)
-        names = [*labels, HEARD] if self.task == "tags" else labels
+        place = clip.onset_s, offset_s, self.study.user.name, Queue(clip.queue)
+        names = [*labels, HEARD] if kind.classes_overlap else labels
         ids = self.study.labels.add(Label(clip.recording_id, self.task, name, *place) for name in names)
         table = self.study.predictions.of(session, self.study.models, self.task)
         here = (pl.col("recording_id") == clip.recording_id) & (pl.col("onset_s") == clip.onset_s)
         found = table.filter(here)["predicted"].to_list() if table is not None else []
-        return Saved(ids, CLASSES[self.task][found[0]] if found else None)
+        return Saved(ids, kind.labels[found[0]] if found else None)
 
     def _cells(self, sessions: Sequence[Session]) -> pl.DataFrame:
         """Each usable stretch with the `first` of its whole windows, and their `count`."""
-        window_s, end_s = WINDOW_S[self.task], pl.col("usable_offset_s")
+        window_s, end_s = TASKS[self.task].window_s, pl.col("usable_offset_s")
         first = (pl.col("usable_onset_s") / window_s).ceil().cast(pl.Int64)
         count = (((end_s + TOLERANCE_S) // window_s).cast(pl.Int64) - first).clip(0)
         return usable_stretches(sessions).select("session_id", "recording_id", first=first, count=count)
 
     def _at_random(self, sessions: Sequence[Session], count: int, rng: Generator) -> pl.DataFrame:
         """Every second of recorded time is as likely as any other."""
-        cells = self._cells(sessions)
+        cells, window_s = self._cells(sessions), float(TASKS[self.task].window_s)
         ends = cells["count"].cum_sum().to_numpy()
         total = int(cells["count"].sum())
         drawn = rng.choice(total, min(count, total), replace=False)
         stretch = np.searchsorted(ends, drawn, side="right")
         cell = pl.col("first") + pl.col("count") - pl.Series(ends[stretch] - drawn, dtype=pl.Int64)
-        return cells[stretch].select("session_id", "recording_id", onset_s=cell * float(WINDOW_S[self.task]))
+        return cells[stretch].select("session_id", "recording_id", onset_s=cell * window_s)
 
     def _in_order(
         self, sessions: Sequence[Session], from_elapsed_s: float, done: pl.DataFrame
     ) -> pl.DataFrame:
         if len(sessions) > 1:
             raise HubbubError("Choose one session for a continuous stretch.")
-        onset_s = pl.int_ranges("first", pl.col("first") + pl.col("count")) * float(WINDOW_S[self.task])
+        onset_s = pl.int_ranges("first", pl.col("first") + pl.col("count")) * float(TASKS[self.task].window_s)
         windows = (
             self._cells(sessions).select("session_id", "recording_id", onset_s=onset_s).explode("onset_s")
         )
@@ -182,7 +184,7 @@ class Review:
         clips = []
         for session_id, recording_id, onset_s, queue in rows.select("session_id", *KEY, "queue").iter_rows():
             for part in sessions[session_id].parts:
-                offset_s = min(onset_s + WINDOW_S[self.task], part.recording.duration_s)
+                offset_s = min(onset_s + TASKS[self.task].window_s, part.recording.duration_s)
                 if (
                     part.recording.id == recording_id
                     and part.onset_s <= onset_s

@@ -1,6 +1,7 @@
 """What a model can be asked. Other code goes by these facts, never by a task's name."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from core.data.vocabulary import (
     LEVEL_COLUMNS,
@@ -10,6 +11,7 @@ from core.data.vocabulary import (
     TAG_NAMES,
     TAG_WINDOW_S,
     TAGS,
+    LabelTask,
     Task,
 )
 
@@ -56,3 +58,4 @@ TASKS: dict[Task, TaskKind] = {
         "Detector events", SEGMENT_S, ("segments", "candidate"), ("Not a candidate", "Candidate")
     ),
 }
+LABEL_TASKS: tuple[LabelTask, ...] = get_args(LabelTask)

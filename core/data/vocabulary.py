@@ -8,7 +8,6 @@ LabelTask = Literal["chaos", "tags"]
 SEGMENT_S = 5
 TAG_WINDOW_S = 4
 EPOCH_S = 30  # bouts and transitions are taken over clock half-minutes
-WINDOW_S: dict[Task, int] = {"chaos": SEGMENT_S, "tags": TAG_WINDOW_S, "events": SEGMENT_S}
 
 LEVELS = (0, 1, 2, 3)
 LEVEL_NAMES = ("None", "Low", "Medium", "High")

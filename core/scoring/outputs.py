@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from core.audio.chunk import Chunk
-from core.data.vocabulary import SEGMENT_S, WINDOW_S
+from core.data.tasks import TASKS
+from core.data.vocabulary import SEGMENT_S
 from core.models.card import Model
 from core.models.runtime import load_runner
 from core.scoring.detector import event_evidence
@@ -31,7 +32,7 @@ class Output:
         table = pl.DataFrame(scores, schema=dict.fromkeys(card.classes, pl.Float32), orient="row")
         if card.detector:
             table = table.hstack(event_evidence(chunk, scores, card.classes, card.detector))
-        return _with_offsets(table, chunk, WINDOW_S[card.task])
+        return _with_offsets(table, chunk, TASKS[card.task].window_s)
 
 
 ChunkTables = dict[str, pl.DataFrame]

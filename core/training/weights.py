@@ -12,6 +12,7 @@ from torch import nn
 
 from core.audio.front_ends.log_mel import BANDS, FRAMES
 from core.checksum import sha256_of
+from core.data.tasks import TASKS
 from core.data.vocabulary import SEGMENT_S, TAG_WINDOW_S
 from core.models.builtin.runner import Linear, WeightFiles, weight_files
 from core.models.card import Model
@@ -24,7 +25,7 @@ def load_classifier(model: Model) -> Classifier:
     stored = _parameters(model.folder / files.trunk)
     trunk = Trunk(mixers=len({name.split(".")[1] for name in stored if name.startswith("mixers.")}))
     trunk.load_state_dict(stored)
-    head = TagHead() if model.card.task == "tags" else SegmentHead()
+    head = TagHead() if TASKS[model.card.task].window_s == TAG_WINDOW_S else SegmentHead()
     head.load_state_dict(_parameters(model.folder / files.head))
     weight, bias = Linear.read(model.folder / files.linear)
     linear = nn.Linear(weight.shape[1], weight.shape[0])

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from core.data.tasks import TASKS
 from core.library.access.permissions import Permission
 from core.library.study import Study
 from core.library.upkeep.model_store import ModelStore
 from core.models.card import LEARNT_WITHDRAWN, Model
 from core.models.registry import BUILTIN_MODELS, MODEL_SETS, set_title
-from dashboard.models.model_text import TASK_TITLES, card_sections, scoring_outlook
+from dashboard.models.model_text import card_sections, scoring_outlook
 from dashboard.widgets.feedback import done, showing_problems
 from dashboard.widgets.text import plain
 
@@ -18,23 +19,23 @@ def by_task(study: Study) -> dict[str, Model]:
     """The installed models by name, with the study's own first within each task."""
     in_use = study.settings.model_names.values()
     models = sorted(study.installed_models.values(), key=lambda model: model.name not in in_use)
-    return {model.name: model for task in TASK_TITLES for model in models if model.card.task == task}
+    return {model.name: model for task in TASKS for model in models if model.card.task == task}
 
 
 def choose_models(study: Study, installed: Mapping[str, Model]) -> None:
     in_use, may_change = study.settings.model_names, study.can(Permission.ADMINISTER)
     # A new key forgets a half-made choice once the study's models have changed.
-    keys = {task: f"use_{task}_{study.id}_{list(in_use.values())}" for task in TASK_TITLES}
+    keys = {task: f"use_{task}_{study.id}_{list(in_use.values())}" for task in TASKS}
 
     def choose_set(name: str) -> None:
         st.session_state.update({keys[task]: model for task, model in MODEL_SETS[name].items()})
 
     chosen = {}
-    for column, (task, title) in zip(st.columns(len(TASK_TITLES)), TASK_TITLES.items(), strict=True):
+    for column, (task, kind) in zip(st.columns(len(TASKS)), TASKS.items(), strict=True):
         names = [name for name, model in installed.items() if model.card.task == task]
         if st.session_state.get(keys[task]) not in names:
             st.session_state[keys[task]] = in_use[task] if in_use[task] in names else names[0]
-        chosen[task] = column.selectbox(title, names, key=keys[task], disabled=not may_change)
+        chosen[task] = column.selectbox(kind.title, names, key=keys[task], disabled=not may_change)
         column.caption(plain(installed[chosen[task]].card.title))
     if not may_change:
         st.caption("Only an admin of the study can change them.")
@@ -61,8 +62,8 @@ def choose_models(study: Study, installed: Mapping[str, Model]) -> None:
 
 def show_cards(study: Study, installed: Mapping[str, Model], store: ModelStore) -> None:
     withdrawn = study.withdrawn_models(installed.values())
-    for task, title in TASK_TITLES.items():
-        st.subheader(title, anchor=False)
+    for task, kind in TASKS.items():
+        st.subheader(kind.title, anchor=False)
         for name, model in installed.items():
             if model.card.task != task:
                 continue

@@ -7,11 +7,12 @@ import streamlit as st
 
 from core.analysis.evaluation.model_agreement import Agreement, agreement
 from core.data.records import Session
+from core.data.tasks import TASKS
 from core.library.jobs import UNFINISHED, State
 from core.library.study import Study
 from core.models.card import Model, ModelSet
 from dashboard.context import current_study
-from dashboard.models.model_text import TASK_TITLES, scoring_outlook
+from dashboard.models.model_text import scoring_outlook
 from dashboard.widgets.selection import choose_family, choose_session
 from dashboard.widgets.text import plain
 
@@ -49,7 +50,7 @@ def compare_models(study: Study, installed: Mapping[str, Model]) -> None:
         _offer_scoring(session, unscored)
         return
     timelines = [study.results.timeline(session, models) for models in sets]
-    _show(agreement(timelines[0], timelines[1], task), first, second, TASK_TITLES[task])
+    _show(agreement(timelines[0], timelines[1], task), first, second, TASKS[task].title)
 
 
 @st.fragment(run_every=POLL_S)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import streamlit as st
 
+from core.data.tasks import TASKS
 from core.errors import HubbubError
 from core.library.upkeep.model_store import ModelStore
 from core.models.card import Model
 from core.models.published.catalog import PUBLISHED
 from core.progress import StepProgress
-from dashboard.models.model_text import TASK_TITLES
 from dashboard.widgets.feedback import done, showing_problems
 from dashboard.widgets.text import plain
 
@@ -28,7 +28,7 @@ def offer_downloads(store: ModelStore, installed: Mapping[str, Model]) -> None:
         with st.container(border=True), showing_problems():
             text, action = st.columns([3, 1], vertical_alignment="center")
             text.markdown(
-                f"**{name}** · {published.title} · {TASK_TITLES[published.task]}  \n{published.summary}"
+                f"**{name}** · {published.title} · {TASKS[published.task].title}  \n{published.summary}"
             )
             action = action.container(horizontal_alignment="right")
             if name in installed:

@@ -1,12 +1,10 @@
 """What the Models page and the `models` commands both say about models."""
 
 from core.audio.chunk import Samples
-from core.data.vocabulary import Task
 from core.models.card import Model
 from core.scoring.pipeline import expected_seconds
 from core.wording import spoken_duration
 
-TASK_TITLES: dict[Task, str] = {"chaos": "Chaos", "tags": "Sound tags", "events": "Detector events"}
 DAY_HOURS = 10
 
 

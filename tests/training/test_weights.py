@@ -5,7 +5,7 @@ import torch
 
 from core.audio.chunk import Chunk
 from core.audio.front_ends.log_mel import log_mel_patches
-from core.data.vocabulary import WINDOW_S
+from core.data.tasks import TASKS
 from core.models.builtin.runner import probabilities, weight_files
 from core.models.card import Model
 from core.models.registry import BUILTIN_GENERATIONS, Registry
@@ -19,7 +19,7 @@ from core.training.weights import load_classifier, save_classifier
 @pytest.mark.parametrize("generation", BUILTIN_GENERATIONS)
 def test_torch_and_the_runtime_agree_before_and_after_a_change(task, generation, tmp_path):
     model = Registry(tmp_path).get(BUILTIN_GENERATIONS[generation][task], task)
-    samples = at_level(cry(np.random.default_rng(0)), -30)[: WINDOW_S[task] * 16_000]
+    samples = at_level(cry(np.random.default_rng(0)), -30)[: TASKS[task].window_s * 16_000]
     classifier = load_classifier(model)
 
     def assert_agrees_with(stored):

@@ -7,11 +7,11 @@ from core.analysis.evaluation.caveats import notes
 from core.analysis.evaluation.evaluation import Evaluation, evaluate
 from core.analysis.evaluation.judging import LevelColumn, with_model
 from core.analysis.evaluation.validation import validation_status
+from core.data.tasks import LABEL_TASKS
 from core.errors import HubbubError
 from core.formats.output_folder import replace_files
 from core.formats.table_writers import csv_bytes
 from core.library.access.permissions import Permission
-from core.library.sessions.labels import CLASSES
 from core.library.study import Study
 from core.progress import Progress
 from core.scoring.pipeline import local_scorer
@@ -45,14 +45,15 @@ def evaluate_study(
     """
     study.require(Permission.BROWSE)
     installed = study.installed_models
-    known = [name for name, model in installed.items() if model.card.task in CLASSES]
+    known = [name for name, model in installed.items() if model.card.task in LABEL_TASKS]
     if unknown := [name for name in model_names if name not in known]:
         raise HubbubError(f"No chaos or tag model is named '{unknown[0]}'. Choose from: {', '.join(known)}.")
     models = [study.models.chaos, study.models.tags, *(installed[name] for name in model_names)]
 
     def evaluated() -> list[Evaluation]:
         each = (
-            evaluate(study, task, [one for one in models if one.card.task == task], level) for task in CLASSES
+            evaluate(study, task, [one for one in models if one.card.task == task], level)
+            for task in LABEL_TASKS
         )
         return [evaluation for evaluation in each if len(evaluation.windows)]
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from core.data.records import Session
+from core.data.tasks import TASKS
 from core.data.vocabulary import LEVEL_COLUMNS, SEGMENT_S, TAGS, LabelTask
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
@@ -90,7 +91,7 @@ def _read(store: Store, session: Session, models: ModelSet, task: LabelTask) -> 
 
 
 def _in_brief(timeline: Timeline, task: LabelTask) -> pl.DataFrame:
-    table = _chaos(timeline) if task == "chaos" else _tags(timeline)
+    table = _tags(timeline) if TASKS[task].classes_overlap else _chaos(timeline)
     return _with_periods(table, timeline.session).select(list(COLUMNS[task])).cast(COLUMNS[task])
 
 

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from unicodedata import normalize
 
 from core.data.records import Recording, Session, SpanKind
+from core.data.tasks import TASKS
 from core.data.vocabulary import SEGMENT_S, TAGS
 from core.errors import HubbubError
 from core.formats.annotation_readers import Annotations, Mark
@@ -17,7 +18,7 @@ from core.formats.label_names import IGNORE, LabelMapping
 from core.formats.spellings import decimal_mark_of, parse_seconds
 from core.formats.tables import heading_key
 from core.library.access.permissions import Permission
-from core.library.sessions.labels import CLASSES, HEARD, Label, Queue
+from core.library.sessions.labels import HEARD, Label, Queue
 from core.library.study import Study
 from core.wording import count_text
 
@@ -98,7 +99,8 @@ def import_labels(study: Study, file: Annotations, options: ImportOptions | None
     if not labels:
         raise HubbubError(f"Every label of {file.name} lies in time that the family has withdrawn.")
     added = len(study.labels.add(labels, source=file.name))
-    too_short = sum(one.task == "chaos" and one.offset_s - one.onset_s < SEGMENT_S / 2 for one in labels)
+    levels = [one for one in labels if not TASKS[one.task].classes_overlap]
+    too_short = sum(one.offset_s - one.onset_s < SEGMENT_S / 2 for one in levels)
     counts = {
         "Already there": len(labels) - added,
         "Cut or left out, as the family has withdrawn that time": withdrawn,
@@ -110,7 +112,7 @@ def import_labels(study: Study, file: Annotations, options: ImportOptions | None
     notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
     if all(label.queue is Queue.SELECTED for label in labels):
         notes.append("They count as filtered, since they were not said to be random or continuous.")
-    if (tags := {label.label for label in labels if label.task == "tags"}) and tags <= set(TAGS):
+    if (tags := {one.label for one in labels if TASKS[one.task].classes_overlap}) and tags <= set(TAGS):
         notes.append("No annotated range was given, so time without a label counts as unheard.")
     return Imported(file.name, added, len({label.recording_id for label in labels}), notes)
 
@@ -188,7 +190,7 @@ class _Placer:
             raise HubbubError(f"{mark.origin}: '{mark.queue[:40]}' should be one of: {', '.join(_QUEUES)}.")
         return Label(
             recording.id,
-            "chaos" if meaning in CLASSES["chaos"] else "tags",
+            "chaos" if meaning in TASKS["chaos"].labels else "tags",
             meaning,
             onset_s,
             offset_s,
@@ -244,7 +246,7 @@ def _refuse_conflicts(placed: list[tuple[Mark, Label]]) -> None:
     """One coder cannot give the same sound two levels. Edges drawn by hand may overlap a little."""
     reach: dict[tuple[int, str], dict[str, tuple[float, Mark]]] = defaultdict(dict)
     for mark, label in sorted(placed, key=lambda pair: pair[1].onset_s):
-        if label.task != "chaos":
+        if TASKS[label.task].classes_overlap:
             continue
         ends = reach[label.recording_id, label.coder]
         for level, (end_s, earlier) in ends.items():

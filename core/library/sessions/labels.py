@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from core.data.names import clean_name
 from core.data.records import Session, SpanKind
-from core.data.vocabulary import LEVELS, TAGS, LabelTask
+from core.data.tasks import TASKS
+from core.data.vocabulary import TAGS, LabelTask
 from core.errors import AccessError, HubbubError
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
@@ -35,8 +36,7 @@ HEARD = "heard"
 
 `heard:tv` says so of one sound alone.
 """
-CLASSES: dict[LabelTask, tuple[str, ...]] = {"chaos": tuple(map(str, LEVELS)), "tags": TAGS}
-_ALLOWED = {"chaos": set(CLASSES["chaos"]), "tags": {*TAGS, HEARD, *(f"{HEARD}:{tag}" for tag in TAGS)}}
+_ALLOWED = {"chaos": {*TASKS["chaos"].labels}, "tags": {*TAGS, HEARD, *(f"{HEARD}:{tag}" for tag in TAGS)}}
 
 
 class Label(NamedTuple):

@@ -10,7 +10,8 @@ from sklearn.metrics import f1_score
 from sklearn.utils.class_weight import compute_sample_weight
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
-from core.data.vocabulary import LEVELS, SEGMENT_S, TAG_WINDOW_S, TAGS, WINDOW_S, Task
+from core.data.tasks import TASKS
+from core.data.vocabulary import LEVELS, SEGMENT_S, TAG_WINDOW_S, TAGS, Task
 from core.models.card import Model
 from core.models.runtime import Scores, load_runner
 from core.simulation.acoustics import recorded
@@ -78,5 +79,5 @@ def as_recorded(sounds: Sequence[Sound]) -> Samples:
 
 def scores_of(model: Model, scenes: Samples, rate_hz: int = MODEL_RATE_HZ) -> Scores:
     """One row for the start of each of `scenes`, through the runtime that users get."""
-    windows = scenes[:, : WINDOW_S[model.card.task] * rate_hz]
+    windows = scenes[:, : TASKS[model.card.task].window_s * rate_hz]
     return load_runner(model)(Chunk.from_samples(windows.reshape(-1), rate_hz))

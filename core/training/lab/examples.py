@@ -8,6 +8,7 @@ import polars as pl
 
 from core.analysis.evaluation.windows import KEY, first_opinions, labelled_windows, presence
 from core.audio.chunk import Chunk
+from core.data.tasks import TASKS
 from core.data.vocabulary import LEVELS, TAGS, LabelTask
 from core.library.access.permissions import Permission
 from core.library.study import Study
@@ -45,7 +46,7 @@ class Examples:
     @property
     def targets(self) -> Targets:
         truth, family = self.rows["truth"].to_numpy(), self.rows["family_id"].to_numpy()
-        if self.task == "chaos":
+        if not TASKS[self.task].classes_overlap:
             return Targets.single(truth, len(LEVELS), family)
         listened = (pl.col(f"listened_{tag}") & pl.col(tag).is_not_null() for tag in TAGS)
         return Targets(truth, presence(self.rows), self.rows.select(listened).to_numpy(), family)

@@ -16,6 +16,7 @@ from core.analysis.evaluation.judging import ENOUGH_LABELS, judge
 from core.analysis.evaluation.metrics import METRIC_NAMES, Counts, confusion, metrics
 from core.analysis.evaluation.validation import CROSS_VALIDATED
 from core.analysis.evaluation.windows import KEY, accepted_truth
+from core.data.tasks import TASKS
 from core.errors import HubbubError
 from core.library.study import Study
 from core.library.upkeep.worker import ClaimedJob
@@ -150,7 +151,7 @@ class _Experiment:
     def _confusion(self, answers: Indices, rows: Flags) -> Counts:
         """Of what summaries would use: digital silence is level 0, whatever a model makes of it."""
         truth, present, *_ = self.targets.take(rows)
-        predicted = np.where(self.silent & (self.request.task == "chaos"), 0, answers)[rows]
+        predicted = np.where(self.silent & TASKS[self.request.task].has_correction, 0, answers)[rows]
         return confusion(accepted_truth(truth, present, predicted), predicted, present.shape[1])
 
     def _baseline(self) -> tuple[Model, Flags]:
@@ -173,10 +174,10 @@ class _Experiment:
     def _stored_answers(self) -> Indices:
         """Scored sessions give `chaos_level`, corrections included. Other clips go through the model."""
         rows = self.examples.rows
-        if self.request.task == "tags":
+        if not TASKS[self.request.task].has_correction:
             return np.full(len(rows), UNANSWERED)
-        judged = judge(self.examples.study, "chaos", self.baseline, rows).rows.select(*KEY, "predicted")
-        found = rows.join(judged, on=KEY, how="left", maintain_order="left")["predicted"]
+        judged = judge(self.examples.study, self.request.task, self.baseline, rows).rows
+        found = rows.select(KEY).join(judged, on=KEY, how="left", maintain_order="left")["predicted"]
         return found.cast(pl.Int64).fill_null(UNANSWERED).to_numpy(writable=True)
 
     def _rng(self, run: int, fold: int) -> np.random.Generator:

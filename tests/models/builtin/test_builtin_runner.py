@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from core.audio.chunk import Chunk
-from core.data.vocabulary import TAGS, WINDOW_S
+from core.data.tasks import TASKS
+from core.data.vocabulary import TAGS
 from core.models.builtin.runner import Linear, embeddings, probabilities, weight_files
 from core.models.registry import BUILTIN_FOLDER, BUILTIN_GENERATIONS, Registry
 from core.models.runtime import load_runner
@@ -25,7 +26,7 @@ def changing_noise(seconds, rate_hz=16_000):
 def test_a_window_depends_on_its_own_audio_alone(models):
     samples = changing_noise(43)
     for model in models.models:
-        run, size = load_runner(model), WINDOW_S[model.card.task] * 16_000
+        run, size = load_runner(model), TASKS[model.card.task].window_s * 16_000
         alone = [run(Chunk.from_samples(samples[i : i + size], 16_000)) for i in range(0, len(samples), size)]
         np.testing.assert_allclose(run(Chunk.from_samples(samples, 16_000)), np.vstack(alone), atol=1e-5)
 
@@ -36,7 +37,7 @@ def test_every_window_gets_probabilities(models, rate_hz, length):
     chunk = Chunk.from_samples(np.resize(changing_noise(2), length), rate_hz)
     for model in models.models:
         scores = load_runner(model)(chunk)
-        assert scores.shape == (chunk.window_count(WINDOW_S[model.card.task]), len(model.card.classes))
+        assert scores.shape == (chunk.window_count(TASKS[model.card.task].window_s), len(model.card.classes))
         assert scores.dtype == np.float32
         assert ((scores >= 0) & (scores <= 1)).all()
     np.testing.assert_allclose(load_runner(models.chaos)(chunk).sum(axis=1), 1, atol=1e-5)

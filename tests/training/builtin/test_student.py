@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from core.data.vocabulary import WINDOW_S
+from core.data.tasks import TASKS
 from core.simulation.rubric import EVENTS
 from core.training.builtin import batches, calibration, fit
 from core.training.builtin.examples import example, recorded_scene, stacked
@@ -23,7 +23,7 @@ def test_the_student_starts_as_the_first_generation(first_generation, scenes):
     student = JointNetwork.continuing(first_generation).eval().classifiers()
     for model in first_generation.models:
         task, classes = model.card.task, model.card.classes
-        patches = torch.from_numpy(stacked(scenes[:4]).patches[:, : WINDOW_S[task]]).float()
+        patches = torch.from_numpy(stacked(scenes[:4]).patches[:, : TASKS[task].window_s]).float()
         columns = [EVENTS.index(name) for name in classes] if task == "events" else slice(None)
         torch.testing.assert_close(student[task](patches)[:, columns], load_classifier(model)(patches))
 

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
 from core.audio.front_ends.forest_features import VOLUME_COLUMNS, acoustic_features
 from core.audio.front_ends.khante_features import segment_log_mels
-from core.data.vocabulary import WINDOW_S, Task
+from core.data.tasks import LABEL_TASKS, TASKS
+from core.data.vocabulary import Task
 from core.simulation.composer import Composer
 from core.training.builtin.batches import BATCH, draw_batch
 from core.training.builtin.calibration import Thresholds
@@ -28,7 +29,6 @@ from core.training.networks.paper_cnn import fit_paper_cnn
 SCENES = 8000
 EPOCHS = 12
 CNN_VALIDATION_SCENES = 300
-TASKS: tuple[Task, ...] = ("chaos", "tags")
 
 Row = tuple[str, Task, dict[str, float]]  # model, task, macro F1 by trial
 
@@ -48,7 +48,7 @@ def compare(composer: Composer, trials: Mapping[str, Trial], seed: int) -> Itera
     def row(model: str, task: Task, predicted: Mapping[str, NDArray[np.int64]]) -> Row:
         return model, task, {name: trial.macro_f1(task, predicted[name]) for name, trial in trials.items()}
 
-    for task, chances in zip(TASKS, (scenes.levels, scenes.top_tags[:, 0]), strict=True):
+    for task, chances in zip(LABEL_TASKS, (scenes.levels, scenes.top_tags[:, 0]), strict=True):
         labels, known = chances.argmax(axis=1), chances.any(axis=1)
         for model, columns in (("Volume forest", VOLUME_COLUMNS), ("53-feature forest", slice(None))):
             forest = fit_forest(train[task][known, columns], labels[known], seed=seed)
@@ -74,13 +74,13 @@ def compare(composer: Composer, trials: Mapping[str, Trial], seed: int) -> Itera
     with TemporaryDirectory() as folder:
         models = write_models(network, Thresholds({}, {}), {}, Path(folder))
         ours = {name: labelled(models, trial.samples) for name, trial in trials.items()}
-    for index, task in enumerate(TASKS):
+    for index, task in enumerate(LABEL_TASKS):
         yield row("Hubbub's networks", task, {name: labels[index] for name, labels in ours.items()})
 
 
 def _features(samples: Samples) -> dict[str, NDArray[np.floating]]:
     log_mel = next(segment_log_mels(Chunk.from_samples(samples, MODEL_RATE_HZ))).astype(np.float16)
-    windows = {task: samples[: WINDOW_S[task] * MODEL_RATE_HZ] for task in TASKS}
+    windows = {task: samples[: TASKS[task].window_s * MODEL_RATE_HZ] for task in LABEL_TASKS}
     return {"log_mel": log_mel, **{task: acoustic_features(w, MODEL_RATE_HZ) for task, w in windows.items()}}
 
 
