@@ -8,6 +8,7 @@ LabelTask = Literal["chaos", "tags"]
 SEGMENT_S = 5
 TAG_WINDOW_S = 4
 EPOCH_S = 30  # bouts and transitions are taken over clock half-minutes
+QUIET_DBFS, LOUDEST_QUIET_DBFS = -50, -46  # the latter over a high noise floor
 
 LEVELS = (0, 1, 2, 3)
 LEVEL_NAMES = ("None", "Low", "Medium", "High")

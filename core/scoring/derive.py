@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from core.data.vocabulary import LEVEL_COLUMNS, LEVELS, TAG_WINDOW_S, TAGS
+from core.data.vocabulary import LEVEL_COLUMNS, LEVELS, LOUDEST_QUIET_DBFS, QUIET_DBFS, TAG_WINDOW_S, TAGS
 from core.models.card import Model, ModelSet, TvContext
 from core.scoring.cache import AudioScores
 from core.scoring.detector import EVIDENCE_SCHEMA, detect, session_mean_rms
@@ -22,9 +22,8 @@ VOICES = ("adult_speech", "child_voice")
 TV_ON_SCORE = 0.7  # the least that a TV scores while it is on
 TV_EDGE_WINDOWS = 6
 
-QUIET_DBFS = -50
 # Real silence spreads over about 10 dB. A floor louder than any recorder's is a machine that never stops.
-FLOOR_QUANTILE, QUIET_OVER_FLOOR_DB, LOUDEST_FLOOR_DBFS, LOUDEST_QUIET_DBFS = 0.05, 10, -48, -46
+FLOOR_QUANTILE, QUIET_OVER_FLOOR_DB, LOUDEST_FLOOR_DBFS = 0.05, 10, -48
 
 Interval = tuple[float, float]
 

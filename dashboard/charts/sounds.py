@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from core.analysis.summaries.sequences import LEVEL_WORDS
+from core.data.measures import LEVEL_WORDS
 from core.data.vocabulary import LEVEL_NAMES, LEVELS, SOUND_NAMES, SOURCE_NAMES
 from core.wording import date_text, minutes_text, share_text
 from dashboard.charts.palette import LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS, Figure, faded, lane_scale, margin

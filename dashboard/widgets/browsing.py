@@ -10,10 +10,10 @@ import streamlit as st
 
 from core.analysis.summaries.measures import LEVEL_MINUTES, LEVEL_SHARES
 from core.analysis.summaries.selection import OMIT_WORDS, Scope, Selection, omit_named
+from core.data.measures import LEVEL_SECONDS
 from core.data.records import Family, Session
 from core.data.vocabulary import LEVEL_NAMES
 from core.library.access.permissions import Permission
-from core.library.derived.period_sums import LEVEL_SECONDS
 from core.library.derived.results import damage_in_words
 from core.library.jobs import UNFINISHED
 from core.library.study import Study

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from core.analysis.summaries.comparison import MEASURES, Comparison
+from core.analysis.summaries.comparison import MENU, Comparison
 from core.analysis.summaries.intervals import fit_line
 from core.analysis.summaries.selection import Scope, Selection
 from tests.scores import MORNING, add_scored, runs
@@ -24,7 +24,7 @@ def selection(study):
 
 
 def test_each_family_counts_once_however_many_days_it_has(selection):
-    comparison = Comparison(selection, MEASURES["High chaos"], "site")
+    comparison = Comparison(selection, MENU["High chaos"], "site")
     [group] = comparison.groups.rows(named=True)
     shares = [10, 20, 40]
     _, high = stats.t.interval(0.95, 2, np.mean(shares), stats.sem(shares))
@@ -37,13 +37,13 @@ def test_each_family_counts_once_however_many_days_it_has(selection):
 
 
 def test_groups_by_a_sessions_attribute(selection):
-    groups = Comparison(selection, MEASURES["High chaos"], "visit").groups
+    groups = Comparison(selection, MENU["High chaos"], "visit").groups
     assert groups["mean"].to_list() == pytest.approx([85 / 4, 20, 10, 10])
     assert groups["low"].is_null().to_list() == [False, False, True, True]
 
 
 def test_the_longest_calm_stretch_is_a_mean_of_days(selection):
-    assert Comparison(selection, MEASURES["Longest calm stretch"]).families["value"].to_list() == [
+    assert Comparison(selection, MENU["Longest calm stretch"]).families["value"].to_list() == [
         54,
         48,
         36,
@@ -52,7 +52,7 @@ def test_the_longest_calm_stretch_is_a_mean_of_days(selection):
 
 
 def test_a_line_against_a_score(selection):
-    line = Comparison(selection, MEASURES["High chaos"], "score").line
+    line = Comparison(selection, MENU["High chaos"], "score").line
     expected = stats.linregress([0, 10, 20, 30], [10, 20, 40, 5])
     assert (line.slope, line.intercept) == pytest.approx((expected.slope, expected.intercept))
 

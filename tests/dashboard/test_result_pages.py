@@ -7,7 +7,7 @@ import pytest
 from pypdf import PdfReader
 
 from core.analysis.export.folder import export
-from core.analysis.summaries.comparison import MEASURES
+from core.analysis.summaries.comparison import MENU
 from core.analysis.summaries.selection import Scope
 from core.analysis.summaries.summary import Summary
 from core.data.records import SpanKind
@@ -137,7 +137,7 @@ def test_compare_draws_every_measure_and_way_of_grouping(library, study):
         {"by": "site"},
         {"by": "score"},
         {"by": "score", "number": "false"},
-        *({"measure": one} for one in MEASURES),
+        *({"measure": one} for one in MENU),
     ):
         charts = components(shown(library, "compare", hours="All", **query))
         assert charts

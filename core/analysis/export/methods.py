@@ -8,8 +8,8 @@ from core.analysis.evaluation.validation import validation_status
 from core.analysis.provenance import SIMULATED
 from core.analysis.summaries.dictionary import SMOOTHING
 from core.analysis.summaries.selection import Scope
+from core.data.vocabulary import LOUDEST_QUIET_DBFS, QUIET_DBFS
 from core.library.study import Study
-from core.scoring.derive import LOUDEST_QUIET_DBFS, QUIET_DBFS
 
 PAPERS = (
     "Khante, P., Thomaz, E., and de Barbaro, K. (2023). Auditory chaos classification in real-world "

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import polars as pl
 
 from core.analysis.export.attributes import Attributes
-from core.analysis.summaries.dictionary import ACCOUNTS, BREAKDOWNS, MEASURES, SEQUENCES
+from core.analysis.summaries.dictionary import ACCOUNTS, AMOUNTS, BREAKDOWNS, SEQUENCES
 from core.analysis.summaries.measures import measure
 from core.analysis.summaries.moments import episodes, main_sounds
 from core.analysis.summaries.selection import Selection, place
@@ -132,7 +132,7 @@ class Tables:
             "family",
             "date",
             "session",
-            *self._present(days, ACCOUNTS, MEASURES, SEQUENCES, BREAKDOWNS),
+            *self._present(days, ACCOUNTS, AMOUNTS, SEQUENCES, BREAKDOWNS),
         ]
         yield self._finished(days.select(*columns, *self.attributes.definitions))
 
@@ -144,7 +144,7 @@ class Tables:
         )
         own = own.select("family", *self.attributes.of_families).unique("family")
         families = families.select(
-            "family", *self._present(families, ACCOUNTS, MEASURES, SEQUENCES, BREAKDOWNS)
+            "family", *self._present(families, ACCOUNTS, AMOUNTS, SEQUENCES, BREAKDOWNS)
         )
         yield self._finished(families.join(own, on="family", maintain_order="left"))
 
@@ -216,7 +216,7 @@ class Tables:
             .with_columns(local_time=_local_time())
         )
         return self._with_attributes(
-            table.select(*_PERIOD, *_PERIOD_ACCOUNTS, *self._present(table, MEASURES, SEQUENCES))
+            table.select(*_PERIOD, *_PERIOD_ACCOUNTS, *self._present(table, AMOUNTS, SEQUENCES))
         )
 
     def _with_calm_start(self, table: pl.DataFrame) -> pl.DataFrame:

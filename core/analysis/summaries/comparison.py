@@ -11,17 +11,18 @@ from core.analysis.summaries.intervals import Line, fit_line, mean_of_families
 from core.analysis.summaries.measures import measure
 from core.analysis.summaries.selection import Selection
 from core.audio.discover import natural_key
+from core.data.measures import MEASURES, SHARE, Measure
 from core.data.records import Session
-from core.data.vocabulary import LEVEL_NAMES, SOUND_NAMES
 
 MOST_LINES = 8
 EVERYONE = "All families"
 
 
-class Measure(NamedTuple):
+class Choice(NamedTuple):
     title: str
     unit: str
     value: pl.Expr
+    menu_rank: int
     sequences: bool = False
     by_day: bool = False  # a family's figure is the mean of its days, as pooling would reward having more
     limits: tuple[float | None, float | None] = (0, None)
@@ -32,30 +33,20 @@ class Measure(NamedTuple):
         return f"{value:.{decimals}f}{unit}".replace("-", "−")
 
 
-def _share(title: str, name: str) -> Measure:
-    return Measure(title, "% of time", 100 * pl.col(f"{name}_share"), limits=(0, 100))
+def _choice(one: Measure) -> Choice:
+    if one.unit == SHARE:
+        return Choice(one.title, "% of time", 100 * pl.col(one.name), one.menu_rank, limits=(0, 100))
+    return Choice(one.title, one.unit, pl.col(one.name), one.menu_rank, limits=one.limits)
 
 
-MEASURES = {
-    one.title: one
-    for one in (
-        *(
-            _share(f"{name} chaos".replace("None", "No"), f"chaos_{name.lower()}")
-            for name in LEVEL_NAMES[::-1]
-        ),
-        _share("Calm (no or low chaos)", "calm"),
-        Measure("Mean chaos level", "0 to 3", pl.col("chaos_mean"), limits=(0, 3)),
-        Measure(
-            "High-chaos bouts", "per hour", pl.col("high_bouts") / pl.col("epochs") * 120, sequences=True
-        ),
-        Measure("Longest calm stretch", "min", pl.col("longest_calm_min"), sequences=True, by_day=True),
-        Measure("Unpredictability", "bits", pl.col("entropy_rate_bits"), sequences=True, limits=(0, 2)),
-        Measure("Mean volume", "dBFS", pl.col("level_mean_dbfs"), limits=(None, 0)),
-        Measure("Spread of volume", "dB", pl.col("level_sd_db")),
-        Measure("Steadiness of volume", "r", pl.col("level_autocorrelation"), sequences=True, limits=(-1, 1)),
-        *(_share(name, sound) for sound, name in SOUND_NAMES.items()),
-    )
-}
+_CHOICES = [
+    *(_choice(one) for one in MEASURES if one.title),
+    Choice("High-chaos bouts", "per hour", pl.col("high_bouts") / pl.col("epochs") * 120, 1, sequences=True),
+    Choice("Longest calm stretch", "min", pl.col("longest_calm_min"), 1, sequences=True, by_day=True),
+    Choice("Unpredictability", "bits", pl.col("entropy_rate_bits"), 1, sequences=True, limits=(0, 2)),
+    Choice("Steadiness of volume", "r", pl.col("level_autocorrelation"), 2, sequences=True, limits=(-1, 1)),
+]
+MENU = {one.title: one for one in sorted(_CHOICES, key=lambda one: one.menu_rank)}
 
 
 def attribute_names(sessions: list[Session]) -> list[str]:
@@ -69,7 +60,7 @@ class Comparison:
     """Tables have a `value` of the measure, and a `group`: the attribute's text, or EVERYONE without one."""
 
     selection: Selection
-    measure: Measure
+    measure: Choice
     attribute: str | None = None
 
     @cached_property

@@ -1,36 +1,14 @@
 """The data dictionary: every measure and every exported column, defined once."""
 
 from core.analysis.summaries.moments import EPISODE_GAP_S
-from core.analysis.summaries.sequences import LEVEL_WORDS
+from core.data.measures import LEVEL_WORDS, MEASURES, SOUNDS_BY_LEVEL
 from core.data.vocabulary import EPOCH_S, LEVEL_COLUMNS, TAG_NAMES
-from core.scoring.derive import LOUDEST_QUIET_DBFS, QUIET_DBFS
 
 SMOOTHING = (
     f"Bouts, calm stretches, transitions and entropy use {EPOCH_S} s epochs on the clock. Each epoch takes "
     "the highest level that at least half of it reaches. An epoch that is not counted in full is a gap, and "
     "nothing is joined across a gap."
 )
-
-_KINDS_OF_TIME = {
-    **{f"chaos_{word}": f"at chaos level {level} ({word})" for level, word in enumerate(LEVEL_WORDS)},
-    "calm": "at chaos level 0 or 1",
-    "sleep": "that someone marked as sleep",
-}
-_SOUNDS = {
-    "infant_cry": "infant crying, by the event model",
-    "child_voice": "a child's voice, crying included",
-    "other_child_voice": "a child's voice and no infant crying",
-    "adult_speech": "adult speech",
-    "tv": "TV",
-    "music": "music",
-    "percussive": "percussive sounds",
-    "appliance": "an appliance",
-    "white_noise": "the white noise class, which includes silence",
-    "steady_noise": "the white noise class where it is too loud to be quiet",
-    "steady_noise_alone": "steady noise and nothing else",
-    "quiet": f"the white noise class below {QUIET_DBFS} dBFS (up to {LOUDEST_QUIET_DBFS} over a high floor)",
-}
-_KINDS_OF_TIME |= {sound: f"with {words}" for sound, words in _SOUNDS.items()}
 
 PLACES = {
     "family": "The family's id.",
@@ -103,20 +81,11 @@ ACCOUNTS = {
     "days_left_out": "Days not included.",
 }
 
-MEASURES = {
-    **{
-        f"{name}_{unit}": f"{amount} {words}."
-        for name, words in _KINDS_OF_TIME.items()
-        for unit, amount in (("min", "Minutes"), ("share", "Share of counted_min, 0 to 1,"))
-    },
-    "chaos_mean": "Mean chaos level, weighted by time.",
-    "level_mean_dbfs": "Mean of the 5 s volumes in dBFS, weighted by time.",
-    "level_sd_db": "Standard deviation of the 5 s volumes in dB, weighted by time.",
-    "level_autocorrelation": "Pearson correlation of each 5 s volume with the next, never across a gap or "
-    "the turn of an hour. Higher means steadier.",
-}
+AMOUNTS = {one.name: one.words for one in MEASURES}
 
 SEQUENCES = {
+    "level_autocorrelation": "Pearson correlation of each 5 s volume with the next, never across a gap or "
+    "the turn of an hour. Higher means steadier.",
     "epochs": f"Whole {EPOCH_S} s epochs behind the measures of order. {SMOOTHING}",
     "entropy_rate_bits": "How unpredictable the next epoch's level is from the present one: the entropy of "
     "each row of the transition matrix, weighted by how often that row occurs. Staying at a level counts as "
@@ -135,17 +104,9 @@ SEQUENCES = {
 }
 
 BREAKDOWNS = {
-    **{
-        f"{word}_to_{then}": f"Steps from an epoch at level '{word}' to one at level '{then}'."
-        for word in LEVEL_WORDS
-        for then in LEVEL_WORDS
-    },
-    **{
-        f"{sound}_in_{word}_min": f"Minutes at level '{word}' with {words}."
-        for word in LEVEL_WORDS
-        for sound, words in _SOUNDS.items()
-        if sound != "white_noise"
-    },
-}
+    f"{word}_to_{then}": f"Steps from an epoch at level '{word}' to one at level '{then}'."
+    for word in LEVEL_WORDS
+    for then in LEVEL_WORDS
+} | {name: words for name, (words, _) in SOUNDS_BY_LEVEL.items()}
 
-DICTIONARY = PLACES | SCORES | ACCOUNTS | MEASURES | SEQUENCES | BREAKDOWNS
+DICTIONARY = PLACES | SCORES | ACCOUNTS | AMOUNTS | SEQUENCES | BREAKDOWNS

@@ -1,27 +1,18 @@
-"""Every measure, from sums. `dictionary.py` says in words what each one is."""
+"""Every measure, from sums."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
-from core.analysis.summaries.sequences import HIGHEST_CALM_LEVEL, LEVEL_WORDS, sequence_measures
-from core.data.vocabulary import LEVELS
-from core.library.derived.period_sums import LEVEL_SECONDS, SOUND_SECONDS, VOLUME_SUMS
+from core.analysis.summaries.sequences import sequence_measures
+from core.data.measures import LEVEL_SECONDS, LEVEL_WORDS, MEASURES, SOUNDS_BY_LEVEL
+from core.library.derived.period_sums import PAIR_SUMS, SUMS
 
 LEVEL_MINUTES = tuple(f"chaos_{word}_min" for word in LEVEL_WORDS)
 LEVEL_SHARES = tuple(f"chaos_{word}_share" for word in LEVEL_WORDS)
 
 USABLE_S = pl.sum_horizontal("omitted_s", *LEVEL_SECONDS)
 """Recorded, not excluded, and not also in an earlier session."""
-
-_PARTS: dict[str, Sequence[str]] = {
-    **{f"chaos_{word}": [column] for word, column in zip(LEVEL_WORDS, LEVEL_SECONDS, strict=True)},
-    "calm": LEVEL_SECONDS[: HIGHEST_CALM_LEVEL + 1],
-    **SOUND_SECONDS,
-    "white_noise": SOUND_SECONDS["steady_noise"] + SOUND_SECONDS["quiet"],
-    "sleep": ["sleep_s"],
-}
-_COUNTED_COLUMNS = sum(SOUND_SECONDS.values(), ("omitted_s", "sleep_s", *LEVEL_SECONDS, *VOLUME_SUMS))
 
 
 def measure(sums: pl.DataFrame, by: Sequence[str], *, sequences: bool = False) -> pl.DataFrame:
@@ -47,7 +38,7 @@ def measure(sums: pl.DataFrame, by: Sequence[str], *, sequences: bool = False) -
             maintain_order="left",
         )
         .join(
-            counted.group_by("group").agg(pl.sum(*_COUNTED_COLUMNS)),
+            counted.group_by("group").agg(pl.sum("omitted_s", *SUMS, *PAIR_SUMS)),
             on="group",
             how="left",
             maintain_order="left",
@@ -71,21 +62,10 @@ def measure(sums: pl.DataFrame, by: Sequence[str], *, sequences: bool = False) -
 
 
 def _measures(sequences: bool) -> dict[str, pl.Expr]:
-    counted_s, measures = pl.col("counted_s"), {}
-    for name, columns in _PARTS.items():
-        measures[f"{name}_min"] = pl.sum_horizontal(columns) / 60
-        measures[f"{name}_share"] = pl.sum_horizontal(columns) / counted_s
-    for sound, columns in SOUND_SECONDS.items():
-        for word, column in zip(LEVEL_WORDS, columns, strict=True):
-            measures[f"{sound}_in_{word}_min"] = pl.col(column) / 60
-    mean_db = pl.col("db") / counted_s
-    measures |= {
-        "chaos_mean": pl.sum_horizontal(level * pl.col(LEVEL_SECONDS[level]) for level in LEVELS) / counted_s,
-        "level_mean_dbfs": mean_db,
-        "level_sd_db": (pl.col("db2") / counted_s - mean_db**2).clip(0).sqrt(),
-    }
+    measures = {one.name: one.value for one in MEASURES}
+    measures |= {name: value for name, (_, value) in SOUNDS_BY_LEVEL.items()}
     if sequences:
-        n, x, y, xx, yy, xy = map(pl.col, VOLUME_SUMS[2:])
+        n, x, y, xx, yy, xy = map(pl.col, PAIR_SUMS)
         spread_x, spread_y = xx - x * x / n, yy - y * y / n
         varies = (n > 2) & (pl.min_horizontal(spread_x, spread_y) > 1e-6 * n)
         measures["level_autocorrelation"] = pl.when(varies).then(

@@ -5,9 +5,8 @@ from typing import Self
 
 import polars as pl
 
-from core.analysis.summaries.sequences import HIGHEST_CALM_LEVEL
+from core.data.measures import HEARD, HIGHEST_CALM_LEVEL
 from core.data.vocabulary import LEVELS, SOURCE_NAMES, TAGS
-from core.library.derived.period_sums import HEARD
 from core.library.derived.timeline import Timeline
 
 EPISODE_GAP_S = 30

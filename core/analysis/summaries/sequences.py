@@ -4,11 +4,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from core.data.vocabulary import EPOCH_S, LEVEL_NAMES, LEVELS
+from core.data.measures import HIGHEST_CALM_LEVEL, LEVEL_WORDS
+from core.data.vocabulary import EPOCH_S, LEVELS
 from core.library.derived.period_sums import GAP, HOUR_S
 
-LEVEL_WORDS = tuple(name.lower() for name in LEVEL_NAMES)
-HIGHEST_CALM_LEVEL = 1
 LONGEST_SESSION_S = 10**8  # so a smaller `start_s` is the elapsed time of a session without a start
 _EPOCH_MIN = EPOCH_S / 60
 

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from core.data.measures import HEARD, MEASURES
 from core.data.records import Session
-from core.data.vocabulary import EPOCH_S, LEVELS, SOUND_NAMES, SOURCE_NAMES, TAGS
+from core.data.vocabulary import EPOCH_S, LEVELS
 
 HOUR_S = 3600
 GAP = -1  # the level of an epoch that does not count in full
@@ -24,28 +25,21 @@ class Omit(IntFlag):
     CRYING = 4
 
 
-_is_quiet = (pl.col("level_dbfs") < pl.col("quiet_below_dbfs")).fill_null(False)
-_is_cry = pl.col("infant_cry").fill_null(False)
-_is_steady = pl.col("has_white_noise") & ~_is_quiet
-_has_more = pl.any_horizontal(_is_cry, *(f"has_{tag}" for tag in TAGS if tag != "white_noise"))
-HEARD: dict[str, pl.Expr] = {sound: pl.col(f"has_{sound}") for sound in SOUND_NAMES | SOURCE_NAMES} | {
-    "infant_cry": _is_cry,
-    "other_child_voice": pl.col("has_child_voice") & ~_is_cry,
-    "steady_noise": _is_steady,
-    "steady_noise_alone": _is_steady & ~_has_more,
-    "quiet": pl.col("has_white_noise") & _is_quiet,
-}
-"""Whether a slice has each sound."""
-
 _OMITTED = {
     Omit.SLEEP: pl.col("sleep"),
     Omit.STEADY_NOISE: HEARD["steady_noise_alone"],  # speech or a cry over a sleep machine still counts
-    Omit.CRYING: _is_cry,
+    Omit.CRYING: HEARD["infant_cry"],
 }
 
-LEVEL_SECONDS = tuple(f"level{level}_s" for level in LEVELS)
-SOUND_SECONDS = {sound: tuple(f"{sound}_level{level}_s" for level in LEVELS) for sound in HEARD}
-VOLUME_SUMS = ("db", "db2", "pairs", "pair_x", "pair_y", "pair_xx", "pair_yy", "pair_xy")
+SUMS = {name: value for measure in MEASURES for name, value in measure.sums.items()}
+PAIR_SUMS = ("pairs", "pair_x", "pair_y", "pair_xx", "pair_yy", "pair_xy")  # of neighbouring volumes
+_COLUMNS = pl.Schema(
+    {"session_id": pl.Int64, "start_s": pl.Int64, "utc_offset_s": pl.Int32}
+    | {
+        name: pl.Float32 if name.endswith("_s") else pl.Float64
+        for name in ("recorded_s", "excluded_s", "overlap_s", "omitted_s", *SUMS, *PAIR_SUMS)
+    }
+)
 
 
 def with_overlap(table: pl.DataFrame, overlaps: Sequence[tuple[float, float]]) -> pl.DataFrame:
@@ -66,7 +60,8 @@ class PeriodSums:
         self._slices = slices = slices.sort("elapsed_s", maintain_order=True)
         self._duration_s = slices["duration_s"].to_numpy()
         self._level = slices["chaos_level"].fill_null(0).to_numpy()
-        self._heard = slices.select(**HEARD)
+        values = {column.name: column.fill_null(0).to_numpy() for column in slices.select(**SUMS)}
+        self._values = {name: (np.flatnonzero(one), one[one != 0]) for name, one in values.items()}
         omissions = pl.sum_horizontal(rule.cast(pl.UInt8) * int(flag) for flag, rule in _OMITTED.items())
         self._omissions = slices.select(omissions).to_series().to_numpy()
 
@@ -94,43 +89,25 @@ class PeriodSums:
         excluded, overlap = self._slices["excluded"].to_numpy(), self._slices["overlap"].to_numpy()
         usable, omitted = ~excluded & ~overlap, self._omissions & int(omit) > 0
         counted_s = self._duration_s * (usable & ~omitted)
-        seconds = {
+        count = len(self._start_s)
+        sums = {
+            "session_id": np.full(count, self._session_id),
+            "start_s": self._start_s,
+            "utc_offset_s": self._offset_s if self._dated else None,
             "recorded_s": self._sum(self._duration_s),
             "excluded_s": self._sum(self._duration_s * excluded),
             "overlap_s": self._sum(self._duration_s * (overlap & ~excluded)),
             "omitted_s": self._sum(self._duration_s * (usable & omitted)),
-            "sleep_s": self._sum(counted_s * self._slices["sleep"].to_numpy()),
-            **dict(zip(LEVEL_SECONDS, self._by_level(counted_s), strict=True)),
         }
-        for sound, columns in SOUND_SECONDS.items():
-            seconds.update(
-                zip(columns, self._by_level(counted_s * self._heard[sound].to_numpy()), strict=True)
-            )
-        return pl.DataFrame(
-            {
-                "session_id": np.full(len(self._start_s), self._session_id, np.int64),
-                "start_s": self._start_s.astype(np.int64),
-                "utc_offset_s": pl.Series(
-                    [int(s) if self._dated else None for s in self._offset_s], dtype=pl.Int32
-                ),
-                **{name: values.astype(np.float32) for name, values in seconds.items()},
-                **dict(zip(VOLUME_SUMS, self._volume_sums(counted_s), strict=True)),
-                "epochs": self._epoch_levels(counted_s),
-            }
-        )
+        for name, (rows, values) in self._values.items():
+            sums[name] = np.bincount(self._period[rows], counted_s[rows] * values, count)
+        sums.update(zip(PAIR_SUMS, self._pair_sums(counted_s), strict=True))
+        return pl.DataFrame(sums).cast(_COLUMNS).with_columns(epochs=self._epoch_levels(counted_s))
 
     def _sum(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.bincount(self._period, values, len(self._start_s)).astype(np.float64)
 
-    def _by_level(self, seconds: NDArray[np.float64]) -> NDArray[np.float64]:
-        cell = self._period * len(LEVELS) + self._level
-        return (
-            np.bincount(cell, seconds, len(self._start_s) * len(LEVELS))
-            .reshape(-1, len(LEVELS))
-            .T.astype(float)
-        )
-
-    def _volume_sums(self, counted_s: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+    def _pair_sums(self, counted_s: NDArray[np.float64]) -> list[NDArray[np.float64]]:
         db = self._slices["level_dbfs"].fill_null(0).to_numpy().astype(np.float64)
         elapsed_s, counts = self._slices["elapsed_s"].to_numpy(), counted_s > 0
         segment = self._slices.select("recording_id", "segment_onset_s").to_numpy()
@@ -143,9 +120,7 @@ class PeriodSums:
             & (np.diff(elapsed_s) - self._duration_s[:-1] < JOIN_TOLERANCE_S)
         )
         x, y = np.roll(db, 1) * follows, db * follows
-        return [
-            self._sum(one) for one in (counted_s * db, counted_s * db**2, follows, x, y, x * x, y * y, x * y)
-        ]
+        return [self._sum(one) for one in (follows, x, y, x * x, y * y, x * y)]
 
     def _epoch_levels(self, counted_s: NDArray[np.float64]) -> pl.Series:
         """The smoothing rule: each epoch takes the highest level that at least half of it reaches."""
@@ -166,10 +141,5 @@ def one_way(sums: pl.DataFrame, omit: Omit, *conditions: pl.Expr) -> pl.DataFram
 
 def no_sums() -> pl.DataFrame:
     """With the columns of `PeriodSums.every_way`."""
-    seconds = ("recorded_s", "excluded_s", "overlap_s", "omitted_s", "sleep_s", *LEVEL_SECONDS)
-    return pl.DataFrame(
-        schema={"session_id": pl.Int64, "start_s": pl.Int64, "utc_offset_s": pl.Int32}
-        | dict.fromkeys(sum(SOUND_SECONDS.values(), seconds), pl.Float32)
-        | dict.fromkeys(VOLUME_SUMS, pl.Float64)
-        | {"epochs": pl.Array(pl.Int8, HOUR_S // EPOCH_S), "omit": pl.UInt8, "omissible": pl.UInt8}
-    )
+    epochs = pl.Array(pl.Int8, HOUR_S // EPOCH_S)
+    return pl.DataFrame(schema={**_COLUMNS, "epochs": epochs, "omit": pl.UInt8, "omissible": pl.UInt8})
