@@ -14,7 +14,7 @@ def session(study, tmp_path):
 
 
 def windows(study, task, *columns, **options):
-    return labelled_windows(study.labels.unchecked_table(task), task, **options).select(columns).rows()
+    return labelled_windows(study.labels.in_stretches(task), task, **options).select(columns).rows()
 
 
 def test_a_segment_takes_the_level_that_covers_half_of_it(study, session):
