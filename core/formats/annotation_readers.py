@@ -65,7 +65,7 @@ def read_annotations(path: Path, content: bytes | None = None) -> Annotations:
     if suffix == ".eaf":
         return _eaf(content, path.name)
     if suffix in (".textgrid", ".txt"):
-        text = decode_text(content, path.name)
+        text = decode_text(content, path.name).text
         if suffix == ".textgrid":
             return _textgrid(text, path.name)
         if _AUDACITY_START.match(text):

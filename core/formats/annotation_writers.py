@@ -3,7 +3,6 @@
 import mimetypes
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from praatio.utilities.textgrid_io import getTextgridAsStr
@@ -37,10 +36,8 @@ def eaf(annotation: Tiers) -> bytes:
     made = datetime.now(UTC).isoformat(timespec="seconds")
     root = Element("ANNOTATION_DOCUMENT", schema, AUTHOR="Hubbub", DATE=made, FORMAT="3.0", VERSION="3.0")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    media, is_wav = (
-        f"./{quote(annotation.audio_name)}",
-        "wav" in (mimetypes.guess_type(annotation.audio_name)[0] or ""),
-    )
+    media = f"./{annotation.audio_name}"  # ELAN takes it literally, so it is not percent-encoded
+    is_wav = "wav" in (mimetypes.guess_type(annotation.audio_name)[0] or "")
     SubElement(
         header,
         "MEDIA_DESCRIPTOR",

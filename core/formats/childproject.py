@@ -1,16 +1,20 @@
 """The recordings of a ChildProject data set. Each child stands for a family.
 
-Birth dates become an age. Free notes and the confidential tables in metadata's subfolders are not read.
+Birth dates become an age. Only the columns named here are read, also of the confidential tables.
 """
 
-from dataclasses import replace
+import math
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import groupby
 from pathlib import Path
 
+import soundfile
+
 from core.errors import HubbubError
 from core.formats.recording_list import ListedRecording, RecordingList, listed_file, start_of
-from core.formats.tables import Row, read_table
+from core.formats.tables import Row, Table, read_table
 
 TABLES = (Path("metadata/children.csv"), Path("metadata/recordings.csv"))
 AUDIO_FOLDER = Path("recordings/raw")
@@ -25,12 +29,19 @@ def is_childproject(folder: Path) -> bool:
     return all((folder / table).is_file() for table in TABLES)
 
 
+def tables(folder: Path) -> list[Path]:
+    """Every table that is read."""
+    return [path for table in TABLES for path in (folder / table, *_overriding(folder / table))]
+
+
 def read_childproject(folder: Path) -> RecordingList:
-    children = _rows(folder / TABLES[0], ("child_id",), ("child_dob", *_KEPT_OF_CHILD))
-    children_by_id = {child.text("child_id"): child for child in children}
-    found, listed = [], RecordingList()
-    required = ("child_id", "recording_filename")
-    for row in _rows(folder / TABLES[1], required, (*_TIMING, *_KEPT_OF_RECORDING)):
+    children = _merged(folder / TABLES[0], ("child_id",), ("child_dob", *_KEPT_OF_CHILD))
+    recordings = _merged(
+        folder / TABLES[1], ("recording_filename", "child_id"), (*_TIMING, *_KEPT_OF_RECORDING)
+    )
+    children_by_id = {child.text("child_id"): child for child in children.rows}
+    found, listed = [], RecordingList(notes=[*children.notes, *recordings.notes])
+    for row in recordings.rows:
         child = children_by_id.get(row.text("child_id"))
         if _is_discarded(row) or (child and _is_discarded(child)):
             continue
@@ -51,8 +62,63 @@ def read_childproject(folder: Path) -> RecordingList:
     return listed
 
 
-def _rows(path: Path, required: tuple[str, ...], optional: tuple[str, ...]) -> list[Row]:
-    return read_table(path, dict.fromkeys(required, ()), dict.fromkeys(("discard", *optional), ())).rows
+@dataclass
+class DataSets:
+    """Says what an audio file is called in the data set that holds it, and how long it lasts there."""
+
+    _rows: dict[Path, dict[str, Row]] = field(default_factory=dict)
+
+    def entry(self, audio: Path, name: str) -> tuple[str, float]:
+        """Its `recording_filename`, and the ms beyond which ChildProject refuses annotations."""
+        if raw := next((one for one in audio.parents if one.parts[-2:] == AUDIO_FOLDER.parts), None):
+            name = audio.relative_to(raw).as_posix()
+            with suppress(HubbubError):
+                row = self._recordings(raw.parents[1]).get(name)
+                if row and (duration_ms := row.decimal("duration")):
+                    return name, duration_ms
+        with suppress(soundfile.SoundFileError, UnicodeError):  # as it would measure the file
+            if duration_ms := soundfile.info(audio).duration * 1000:
+                return name, duration_ms
+        return name, math.inf
+
+    def _recordings(self, folder: Path) -> dict[str, Row]:
+        if folder not in self._rows:
+            rows = _merged(folder / TABLES[1], ("recording_filename",), ("duration",)).rows
+            self._rows[folder] = {row.text("recording_filename"): row for row in rows}
+        return self._rows[folder]
+
+
+def _overriding(table: Path) -> list[Path]:
+    """In the order in which ChildProject applies them, so that the first by name has the last word."""
+    return sorted(table.with_suffix("").rglob("*.csv"), key=lambda path: path.name, reverse=True)
+
+
+def _merged(path: Path, required: tuple[str, ...], optional: tuple[str, ...]) -> Table:
+    """With the filled cells of its overriding tables, whose rows go by the first required column."""
+    key, names = required[0], [*required, *optional, "discard"]
+    main = read_table(path, dict.fromkeys(required, ()), dict.fromkeys(names, ()))
+    merged = Table(main.name, names, {name: index for index, name in enumerate(names)}, notes=main.notes)
+    merged.rows = [Row(merged, row.number, [row.text(name) for name in names]) for row in main.rows]
+    for other_path in _overriding(path):
+        shown = other_path.relative_to(path.parents[1]).as_posix()
+        if not other_path.exists():  # a link to content that DataLad has not fetched
+            merged.notes.append(
+                f"{shown} is not on this computer, so the dates may be made-up ones. Fetch it."
+            )
+            continue
+        other = read_table(other_path, {key: ()}, dict.fromkeys(names, ()))
+        by_key, used = (
+            {row.text(key): row for row in other.rows},
+            [name for name in other.columns if name != key],
+        )
+        for row in merged.rows:
+            for name in used:
+                if (theirs := by_key.get(row.text(key))) and not theirs.is_empty(name):
+                    row.cells[merged.columns[name]] = theirs.text(name)
+        merged.notes += other.notes
+        if used:
+            merged.notes.append(f"{shown} overrides {path.name} in: {', '.join(used)}.")
+    return merged
 
 
 def _is_discarded(row: Row) -> bool:
@@ -60,7 +126,8 @@ def _is_discarded(row: Row) -> bool:
 
 
 def _recording(row: Row, child: Row, folder: Path) -> ListedRecording:
-    attributes = _kept(row, _KEPT_OF_RECORDING)
+    start, leftovers = start_of(row, ("start_time", "date_iso"))
+    attributes = _kept(row, _KEPT_OF_RECORDING) | leftovers
     day, birth = row.moment("date_iso"), child.moment("child_dob")
     if (
         isinstance(day, date)
@@ -74,7 +141,7 @@ def _recording(row: Row, child: Row, folder: Path) -> ListedRecording:
         row.origin,
         listed_file(row, "recording_filename"),
         child.required_text("child_id"),
-        start_of(row, "start_time", "date_iso"),
+        start,
         session=_session(row),
         its=folder / "annotations" / "its" / "raw" / listed_file(row, "its_filename") if has_its else None,
         its_part_number=int(part_number) if part_number else None,

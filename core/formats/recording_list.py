@@ -1,13 +1,16 @@
 """A spreadsheet that lists a study's recordings: file, family, start, and any other columns."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
+from itertools import pairwise
 from pathlib import Path
 
 from core.audio.embedded_start import is_plausible_start
 from core.errors import HubbubError
-from core.formats.spellings import DateOrder
-from core.formats.tables import Row, read_table
+from core.formats.spellings import DateOrder, parse_utc_offset
+from core.formats.tables import Row, Table, read_table
 
 _REQUIRED = {
     "file": [
@@ -28,12 +31,15 @@ _REQUIRED = {
         "participant id",
         "child id",
         "subject",
+        "subject id",
+        "record id",
     ],
 }
-_OPTIONAL = {
-    "start": ["start time", "start date and time", "date time", "started", "recording start"],
-    "time": ["time of day", "clock time"],
-    "date": ["start date", "recording date"],
+_WHOLE_STARTS = ("start", "start date and time", "start datetime", "date time", "started", "recording start")
+_TIMES = ("start time", "recording start time", "time", "time of day", "clock time")
+_DATES = ("date", "recording date", "date of recording", "recording start date", "start date")
+_OPTIONAL: dict[str, list[str]] = {
+    **{heading: [] for heading in (*_WHOLE_STARTS, *_TIMES, *_DATES)},
     "timezone": ["tz", "zone"],
     "session": ["session id", "session name"],
 }
@@ -61,6 +67,7 @@ class ListedRecording:
 class RecordingList:
     recordings: list[ListedRecording] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # one for each row that could not be read
+    notes: list[str] = field(default_factory=list)  # what was assumed or passed over
     broken_sessions: set[tuple[str, str]] = field(default_factory=set)
 
     def refuse(self, error: HubbubError, family: str, session: str) -> None:
@@ -78,24 +85,39 @@ def read_recording_list(
     table.order_advice = ', or say which comes first (under "07/03/2026 means", or with --dates)'
     if not table.rows:
         raise HubbubError(f"{table.name} has headings but no rows. List one recording in each row.")
-    listed = RecordingList()
+    listed, start_columns = RecordingList(notes=table.notes), _start_columns(table)
     for row in table.rows:
         try:
-            listed.recordings.append(_recording(row))
+            listed.recordings.append(_recording(row, start_columns))
         except HubbubError as error:
             listed.refuse(error, row.text("family"), row.text("session"))
+    listed.notes.extend(_doubts(listed.recordings))
     return listed
 
 
-def _recording(row: Row) -> ListedRecording:
-    others = row.others()
-    is_start_a_date = type(row.moment("start")) is date and row.text("time")
-    if "start" in row.table.columns and not is_start_a_date:
-        start = start_of(row, "start", "date")
-    else:
-        start = start_of(row, "time", "start" if is_start_a_date else "date")
-    if start is None and row.moment("date"):  # too little for a start, but worth keeping
-        others["date"] = str(row.moment("date"))
+def _start_columns(table: Table) -> list[str]:
+    columns = [column for column in (*_WHOLE_STARTS, *_TIMES, *_DATES) if column in table.columns]
+    # What is left of a Qualtrics export after tidying: the time at which its form was opened.
+    if table.headings[0] == "StartDate" and set(columns) - {"start date", *_TIMES}:
+        columns.remove("start date")
+    return columns
+
+
+def _doubts(recordings: list[ListedRecording]) -> Iterator[str]:
+    """Starts that are taken as written, though a program may have written them so by itself."""
+    starts = [(one.origin, one.start) for one in recordings if one.start]
+    if origin := next((origin for origin, start in starts if start.tzinfo == UTC), None):
+        yield (
+            f"Starts marked as UTC (first in {origin}) were moved to the family's clock. R adds that mark "
+            "to times from Excel. If they are local times, remove the Z or UTC."
+        )
+    if origin := next((origin for origin, start in starts if start.time() == time()), None):
+        yield f"{origin} starts at exactly midnight. If only its date is known, remove the 0:00."
+
+
+def _recording(row: Row, start_columns: list[str]) -> ListedRecording:
+    start, leftovers = start_of(row, start_columns)
+    others = row.others() | leftovers
     of_family = {name: text for name, text in others.items() if name.casefold().startswith(_FAMILY_PREFIXES)}
     return ListedRecording(
         row.origin,
@@ -103,7 +125,7 @@ def _recording(row: Row) -> ListedRecording:
         row.required_text("family"),
         start,
         session=row.text("session"),
-        timezone=row.text("timezone"),
+        timezone="" if start and start.tzinfo and _is_offset(row) else row.text("timezone"),
         attributes={name: text for name, text in others.items() if name not in of_family},
         family_attributes={name[len("family ") :]: text for name, text in of_family.items()},
     )
@@ -113,27 +135,63 @@ def listed_file(row: Row, column: str) -> Path:
     return Path(row.required_text(column).replace("\\", "/"))
 
 
-def start_of(row: Row, start_column: str, date_column: str) -> datetime | None:
-    """From one cell, or from a date and a time in two. Half of one is never completed by a guess."""
-    start = row.moment(start_column)
-    if not isinstance(start, datetime):
-        day = row.moment(date_column)
-        if isinstance(start, time) and isinstance(day, date):
-            start = datetime.combine(day, start)
-        elif start is None and isinstance(day, datetime) and day.time() != time():
-            start = day
-        elif start is None:
-            return None
-        else:
-            lacking = "date" if isinstance(start, time) else "time of day"
+def _is_offset(row: Row) -> bool:
+    """It then belongs to the start, and says nothing of the family's summer time."""
+    with suppress(ValueError):
+        return parse_utc_offset(row.text("timezone")) is not None
+    return False
+
+
+def start_of(row: Row, columns: Sequence[str]) -> tuple[datetime | None, dict[str, str]]:
+    """The start that these columns agree on, and what else they hold. Half of one is never completed."""
+    moments: dict[str, datetime | date | time] = {}
+    leftovers = {}
+    for column in columns:
+        try:
+            if (moment := row.moment(column)) is not None:
+                moments[column] = moment
+        except HubbubError:
+            if column not in ("time", "date") or datetime not in map(type, moments.values()):
+                raise
+            leftovers[row.heading(column)] = row.text(column)  # such as the time point "T1"
+    days = {
+        column: date(one.year, one.month, one.day) for column, one in moments.items() if isinstance(one, date)
+    }
+    clocks = {
+        column: one.timetz() if isinstance(one, datetime) else one
+        for column, one in moments.items()
+        if isinstance(one, datetime | time)
+    }
+    # Excel and R write a date as its midnight.
+    padded = [column for column in days if column in clocks and clocks[column].replace(tzinfo=None) == time()]
+    for column in padded:
+        if column in (*_DATES, "date_iso") or len(clocks) > 1:
+            del clocks[column]
+    _refuse_rivals(row, days)
+    _refuse_rivals(row, {column: clock.replace(tzinfo=None) for column, clock in clocks.items()})
+    _refuse_rivals(row, {column: clock.utcoffset() for column, clock in clocks.items() if clock.tzinfo})
+    day = next(iter(days.values()), None)
+    clock = max(clocks.values(), key=lambda one: one.tzinfo is not None, default=None)
+    if day and day.year <= 1900:  # how data sets hide their dates
+        return None, leftovers | ({} if clock is None else {"time of day": clock.isoformat()})
+    if day and clock is not None:
+        if not is_plausible_start(start := datetime.combine(day, clock)):
             raise row.error(
-                f'the start "{row.text(start_column)}" has no {lacking}. '
-                "Write it like 2026-03-07 09:00, or leave it empty if it is unknown."
+                f"the start is in the year {day.year}. Correct it, or leave it empty if it is unknown."
             )
-    if is_plausible_start(start):
-        return start
-    if start.year > 1900:  # earlier ones are how data sets hide their dates
+        return start, leftovers
+    if halves := [column for column in moments if clocks or column in (*_WHOLE_STARTS, *_TIMES)]:
         raise row.error(
-            f"the start is in the year {start.year}. Correct it, or leave it empty if it is unknown."
+            f'the start "{row.text(halves[0])}" has no {"time of day" if day else "date"}. '
+            "Write it like 2026-03-07 09:00, or leave it empty if it is unknown."
         )
-    return None
+    return None, leftovers | ({"date": str(day)} if day else {})  # too little for a start, but worth keeping
+
+
+def _refuse_rivals(row: Row, values: Mapping[str, object]) -> None:
+    for one, other in pairwise(values):
+        if values[one] != values[other]:
+            raise row.error(
+                f'which is the start: {row.heading(one)} "{row.text(one)}" or {row.heading(other)} '
+                f'"{row.text(other)}"? Give the column that is not the start another heading.'
+            )

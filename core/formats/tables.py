@@ -3,41 +3,43 @@
 Cells stay text until a caller asks for a number or a time, so ids such as 007 and NA survive.
 """
 
-import csv
-import io
+import math
 import re
-import unicodedata
-import warnings
-import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
-from itertools import chain, islice
+from datetime import UTC, date, datetime, time, tzinfo
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 from core.errors import HubbubError
-from core.formats import spellings
+from core.formats import spellings, surveys
+from core.formats.cells import Lines, heading_key, readings_of
 from core.formats.spellings import DateOrder
-from core.formats.text import decode_text, read_limited
+from core.formats.text import read_limited
 
 MAX_BYTES = 100_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 
 Columns = Mapping[str, Sequence[str]]  # the caller's name for a column, and other headings that mean it
-Lines = Iterator[tuple[int, list[str]]]
 Parsed = TypeVar("Parsed")
 
 _HEADER_WITHIN_ROWS = 50
 _NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "–", "—", "?"})
+_ZONE_IN_HEADING = re.compile(r"(?i)(?<![a-z])(?:in )?(?:UTC|GMT)(?![a-z]|[ _]?offset)( ?[+−-] ?[\d:.]+)?")
+_OFFSET_HEADINGS = ("utcoffset", "gmtoffset", "tzoffset", "timezoneoffset", "offsetfromutc", "offsetutc")
+_ZONE_HEADINGS = ("timezone", "tz", "zone")
 
 
 @dataclass
 class Table:
     name: str
+    headings: list[str]
     columns: dict[str, int]  # the requested columns that are present
-    other_columns: dict[str, int]  # the rest, under their own headings
+    other_columns: dict[int, str] = field(default_factory=dict)  # the rest, with their own headings
+    utc_offset_column: int | None = None
+    notes: list[str] = field(default_factory=list)  # what was assumed or passed over
     rows: list["Row"] = field(default_factory=list)
     date_order: DateOrder | None = None
     order_advice: str = ""  # how else the user can settle an ambiguous date
@@ -47,7 +49,7 @@ class Table:
     def proven(self, proof_of: Callable[[str], Parsed | None]) -> set[Parsed]:
         """What the requested columns prove about the way this table is written."""
         if proof_of not in self._proofs:
-            texts = {row.cells[index] for row in self.rows for index in self.columns.values()}
+            texts = {row.cell(index) for row in self.rows for index in self.columns.values()}
             self._proofs[proof_of] = set(map(proof_of, texts)) - {None}
         return self._proofs[proof_of]
 
@@ -58,10 +60,19 @@ class Row:
 
     table: Table = field(repr=False)
     number: int  # as a spreadsheet shows it
-    cells: list[str]
+    cells: list[str]  # may be fewer than the headings
+
+    def cell(self, index: int | None) -> str:
+        return self.cells[index] if index is not None and index < len(self.cells) else ""
 
     def text(self, column: str) -> str:
-        return self.cells[self.table.columns[column]] if column in self.table.columns else ""
+        return self.cell(self.table.columns.get(column))
+
+    def is_empty(self, column: str) -> bool:
+        return self.text(column).casefold() in _NO_VALUE
+
+    def heading(self, column: str) -> str:
+        return self.table.headings[self.table.columns[column]]
 
     def required_text(self, column: str) -> str:
         if not self.text(column):
@@ -70,8 +81,9 @@ class Row:
 
     def others(self) -> dict[str, str]:
         """The filled cells that were not asked for, with numbers such as 1.234,5 written as 1234.5."""
-        cells = {name: self.cells[index] for name, index in self.table.other_columns.items()}
-        return {name: spellings.plain_number(text) for name, text in cells.items() if text}
+        names = self.table.other_columns
+        filled = ((index, text) for index, text in enumerate(self.cells) if text and index in names)
+        return {names[index]: spellings.plain_number(text) for index, text in filled}
 
     def decimal(self, column: str) -> float | None:
         return self._parse(column, lambda text: spellings.parse_number(text, self._decimal_mark(text)))
@@ -81,8 +93,18 @@ class Row:
         return self._parse(column, lambda text: spellings.parse_seconds(text, self._decimal_mark(text)))
 
     def moment(self, column: str) -> datetime | date | time | None:
-        """A date with a time, a date alone or a time alone, as the cell has it."""
-        return self._parse(column, lambda text: spellings.parse_moment(text, self._date_order(text)))
+        """A date with a time, a date alone or a time alone, as the cell has it.
+
+        Its offset from UTC may stand in the cell, in the heading or in a column of its own.
+        """
+
+        def parse(text: str) -> datetime | date | time:
+            moment = spellings.parse_moment(text, self._date_order(text))
+            if isinstance(moment, datetime | time) and not moment.tzinfo:
+                return moment.replace(tzinfo=self._zone(column))
+            return moment
+
+        return self._parse(column, parse)
 
     @property
     def origin(self) -> str:
@@ -94,10 +116,25 @@ class Row:
     def _parse(self, column: str, parse: Callable[[str], Parsed]) -> Parsed | None:
         text = self.text(column)
         try:
-            return None if text.casefold() in _NO_VALUE else parse(text)
+            return None if self.is_empty(column) else parse(text)
         except ValueError as error:
-            advice = self.table.order_advice * isinstance(error, spellings.EitherOrderError)
+            advice = self.table.order_advice if isinstance(error, spellings.EitherOrderError) else ""
             raise self.error(f'{column} "{text[:80]}" {error}{advice}.') from None
+
+    def _zone(self, column: str) -> tzinfo | None:
+        if found := _ZONE_IN_HEADING.search(self.heading(column)):
+            text = found[1] or "UTC"
+        else:
+            text = self.cell(index := self.table.utc_offset_column)
+            if index is None or text.casefold() in _NO_VALUE:
+                return None
+            if heading_key(self.table.headings[index]) in _ZONE_HEADINGS:  # it may name a place
+                return spellings.parse_utc_offset(text)
+        if text.upper() in ("UTC", "GMT", "Z"):
+            return UTC
+        if zone := spellings.parse_utc_offset(re.sub(r"^(?=\d)", "+", text.strip())):
+            return zone
+        raise ValueError(f'has "{text[:40]}" as its offset from UTC. Write that like -06:00')
 
     def _decimal_mark(self, text: str) -> str | None:
         marks = self.table.proven(spellings.decimal_mark_of)
@@ -119,27 +156,30 @@ def read_table(
     *,
     content: bytes | None = None,
     date_order: DateOrder | None = None,
+    in_place_of_required: Callable[[list[str]], dict[str, int]] | None = None,
 ) -> Table:
     """The header is the first row with every required column; letter case, spaces and signs do not count.
 
-    For an upload, pass its bytes as `content` and its name as `path`.
+    For an upload, pass its bytes as `content` and its name as `path`. `in_place_of_required` finds
+    columns that go by a pattern, and a row in which it finds any is the header.
     """
     path = Path(path)
-    content = read_limited(path, MAX_BYTES, content)
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise HubbubError(f"{path.name} is an old or password-protected workbook. Save it as .xlsx or CSV.")
-    readings = (
-        _sheets(content, path.name) if content.startswith(b"PK\3\4") else _separations(content, path.name)
-    )
+    readings, notes = readings_of(read_limited(path, MAX_BYTES, content), path.name, MAX_BYTES, MAX_ROWS)
     wanted, nearest = {**required, **(optional or {})}, (list(required), [""])
     for separator, lines in readings:
         for number, headings in islice(lines, _HEADER_WITHIN_ROWS):
-            columns = _find_columns(headings, wanted)
+            own = surveys.own_headings(headings)
+            by_pattern = in_place_of_required(own) if in_place_of_required else {}
+            columns = (
+                _find_columns(own, optional or {}) | by_pattern if by_pattern else _find_columns(own, wanted)
+            )
             absent = [name for name in required if name not in columns]
-            if not absent:
-                table = _new_table(path.name, number, headings, columns)
+            if by_pattern or not absent:
+                table = _new_table(path.name, number, own, columns)
                 table.date_order, table.usual_decimal_mark = date_order, None if separator == ";" else "."
+                table.notes += notes
                 _add_rows(table, headings, lines)
+                _keep_entries(table, headings, list(by_pattern or required))
                 return table
             if (len(absent), -len(headings)) < (len(nearest[0]), -len(nearest[1])):
                 nearest = absent, headings
@@ -150,16 +190,19 @@ def read_table(
     )
 
 
-def heading_key(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", heading.casefold())
-
-
 def _find_columns(headings: list[str], wanted: Columns) -> dict[str, int]:
     """Where several headings could serve, the caller's own name wins, then the first alternative."""
     keys, columns = list(map(heading_key, headings)), {}
+    zoneless = [heading_key(_ZONE_IN_HEADING.sub("", heading)) for heading in headings]
     for name, alternatives in wanted.items():
-        if key := next((key for key in map(heading_key, (name, *alternatives)) if key in keys), None):
-            columns[name] = keys.index(key)
+        places = (
+            found.index(key)
+            for found in (keys, zoneless)
+            for key in map(heading_key, (name, *alternatives))
+            if key in found
+        )
+        if (index := next(places, None)) is not None:
+            columns[name] = index
     return columns
 
 
@@ -174,18 +217,18 @@ def _new_table(name: str, number: int, headings: list[str], columns: dict[str, i
             raise HubbubError(
                 f'{name}, row {number}: two columns are named "{heading}". Rename or remove one.'
             )
-    others = {
-        heading: index for index, heading in enumerate(headings) if heading and index not in columns.values()
-    }
-    return Table(name, columns, others)
+    others = {index: text for index, text in enumerate(headings) if text and index not in columns.values()}
+    offsets = (keys.index(key) for key in (*_OFFSET_HEADINGS, *_ZONE_HEADINGS) if key in keys)
+    return Table(name, headings, columns, others, next(offsets, None))
 
 
 def _add_rows(table: Table, headings: list[str], lines: Lines) -> None:
     for number, cells in lines:
         is_comment = cells[0].startswith(("#", "```")) and not any(cells[1:])
-        if cells == headings or is_comment or not "".join(cells).strip("-–"):
+        is_heading = cells == headings or surveys.is_further_heading(cells, headings)
+        if is_heading or is_comment or not "".join(cells).strip("-–"):
             continue
-        row = Row(table, number, cells + [""] * (len(headings) - len(cells)))
+        row = Row(table, number, cells)
         if any(cells[len(headings) :]):
             raise row.error(
                 "it has more cells than there are headings. Give each column a heading, "
@@ -194,84 +237,40 @@ def _add_rows(table: Table, headings: list[str], lines: Lines) -> None:
         if len(table.rows) == MAX_ROWS:
             raise HubbubError(f"{table.name} has over {MAX_ROWS:,} rows. Split it into smaller files.")
         table.rows.append(row)
-    if table.rows and heading_key(table.rows[-1].cells[0]) in ("total", "totals", "sum", "grandtotal"):
-        table.rows.pop()
 
 
-def _filled(rows: Iterable[Iterable[str]]) -> Lines:
-    for number, row in enumerate(rows, start=1):
-        cells = [cell.strip() if cell.isascii() else _tidy(cell) for cell in row]
-        if any(cells):
-            yield number, cells
+def _keep_entries(table: Table, headings: list[str], required: list[str]) -> None:
+    """Passes over a closing total, and a survey's rows that are about something else."""
+    if table.rows and _is_total(table, required):
+        table.notes.append(f"{table.rows.pop().origin} was passed over as a total.")
+    if not surveys.is_export(headings):
+        return
+    subject = [column for column in required if column != "family"]
+    is_entry = [any(map(row.text, subject)) for row in table.rows]
+    of_record = {table.columns.get(name) for name in ("family", "timezone")}
+    of_record |= {
+        index for index, name in table.other_columns.items() if name.casefold().startswith("family")
+    }
+    surveys.share_within_records(headings, [row.cells for row in table.rows], table.other_columns, of_record)
+    if passed_over := is_entry.count(False):
+        table.rows = list(compress(table.rows, is_entry))
+        table.notes.append(
+            f"Rows of {table.name} with no {subject[0]}, which were passed over: {passed_over:,}."
+        )
 
 
-def _tidy(cell: str) -> str:
-    return (
-        unicodedata.normalize("NFC", cell)
-        .replace("\ufeff", "")
-        .replace("\u200b", "")
-        .replace("\xa0", " ")
-        .strip()
-    )
+def _is_total(table: Table, required: list[str]) -> bool:
+    """Sum is also a name, so the rest of the row must lack something or add up."""
+    last = table.rows[-1]
+    if heading_key(last.cells[0]) not in ("total", "totals", "sum", "grandtotal"):
+        return False
 
-
-def _separations(content: bytes, name: str) -> Iterator[tuple[str, Lines]]:
-    text = decode_text(content, name).rstrip("\x1a\0")
-    if "\0" in text:
-        raise HubbubError(f"{name} is not a table. Save it as .xlsx or CSV.")
-
-    def rows(separator: str) -> Iterator[list[str]]:
-        # A quote that is never closed would swallow the rest of the file, and this last line with it.
-        lines = chain(io.StringIO(text, newline=None), ["\0"])
+    def adds_up(index: int) -> bool:
         try:
-            for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-                if row == ["\0"]:
-                    return
-                if row and row[-1].endswith("\0"):
-                    raise csv.Error
-                yield row
-        except csv.Error:
-            raise HubbubError(f"{name} has a quote mark that is never closed. Close or remove it.") from None
+            *numbers, total = (spellings.parse_seconds(row.cell(index) or "0", ".") for row in table.rows)
+        except ValueError:
+            return False
+        return math.isclose(sum(numbers), total, rel_tol=1e-4)
 
-    return ((separator, _filled(rows(separator))) for separator in ",;\t|")
-
-
-def _sheets(content: bytes, name: str) -> Iterator[tuple[str, Lines]]:
-    import openpyxl
-
-    unreadable = HubbubError(f"{name} cannot be opened as a workbook. Save it again as .xlsx or CSV.")
-
-    def rows(sheet: Any) -> Iterator[list[str]]:
-        sheet.reset_dimensions()  # some programs state them wrongly
-        try:
-            for row in islice(sheet.iter_rows(), 2 * MAX_ROWS):
-                yield [_shown(cell) for cell in row]
-        except Exception as error:  # openpyxl has no error class of its own
-            raise unreadable from error
-
-    try:
-        unpacked_bytes = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        if unpacked_bytes > MAX_BYTES:
-            raise HubbubError(f"{name} unpacks to over {MAX_BYTES // 10**6} MB. Save it as CSV, or split it.")
-        with warnings.catch_warnings(action="ignore"):
-            workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    except HubbubError:
-        raise
-    except Exception as error:
-        raise unreadable from error
-    return (("", _filled(rows(sheet))) for sheet in workbook.worksheets if sheet.sheet_state == "visible")
-
-
-def _shown(cell: Any) -> str:
-    """A typed cell as text that has one reading only."""
-    value = cell.value
-    if isinstance(value, datetime):
-        has_time = value.time() != time() or "h" in cell.number_format.lower()
-        return str(value if has_time else value.date())
-    if isinstance(value, timedelta):
-        minutes, seconds = divmod(value.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
-        is_padded = re.fullmatch("0+", cell.number_format)  # 7, shown as 007
-        return str(int(value)).zfill(len(cell.number_format) if is_padded else 0)
-    return "" if value is None else str(value)
+    filled = [index for index, text in enumerate(last.cells) if index and text]
+    return not all(map(last.text, required)) or (bool(filled) and all(map(adds_up, filled)))

@@ -1,6 +1,7 @@
 """Users' text files, as Excel, Notepad and Praat save them."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 
@@ -22,8 +23,18 @@ def read_limited(path: Path, max_bytes: int, content: bytes | None = None) -> by
     return content
 
 
-def decode_text(content: bytes, name: str) -> str:
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if text is None:
+class Decoded(NamedTuple):
+    text: str
+    notes: list[str]
+
+
+def decode_text(content: bytes, name: str) -> Decoded:
+    readings = from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
+    )
+    # Nearly any bytes are valid Windows-1252, so it comes last however likely it looks.
+    reading = min(readings, key=lambda one: one.encoding == "cp1252", default=None)
+    if reading is None:
         raise HubbubError(f"{name} is not a text file. Save it as UTF-8 text and try again.")
-    return str(text)
+    assumed = f"{name} is not UTF-8, so it was read as Windows-1252. If letters look wrong, save it as UTF-8."
+    return Decoded(str(reading), [assumed] if reading.encoding == "cp1252" else [])

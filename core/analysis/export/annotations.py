@@ -13,6 +13,7 @@ from core.data.records import Recording
 from core.data.vocabulary import LEVEL_COLUMNS, LEVEL_NAMES, TAGS
 from core.formats import annotation_writers
 from core.formats.annotation_writers import Interval, Tiers
+from core.formats.childproject import DataSets
 from core.formats.table_writers import csv_bytes
 from core.library.derived.timeline import Timeline
 from core.library.study import Study
@@ -39,7 +40,7 @@ File = tuple[str, bytes]
 def annotation_files(study: Study, kind: str, timelines: Iterable[Timeline], about: str) -> Iterator[File]:
     """Paths within the export, and their content."""
     used: set[str] = set()
-    index = []
+    index, data_sets = [], DataSets()
     for timeline in timelines:
         family = family_file_name(study, timeline.session.family)
         for recording in timeline.session.recordings:
@@ -57,6 +58,8 @@ def annotation_files(study: Study, kind: str, timelines: Iterable[Timeline], abo
                 )
                 continue
             name = f"{_unused(safe_name(stem), used)}.csv"
+            their_name, their_ms = data_sets.entry(recording.path, recording.name)
+            last_ms = int(min(their_ms, recording.duration_s * 1000))
             scores = (
                 (segments, ["chaos_level", *LEVEL_COLUMNS, "level_dbfs", "infant_cry"]),
                 (tags, ["tag", *TAGS]),
@@ -73,10 +76,14 @@ def annotation_files(study: Study, kind: str, timelines: Iterable[Timeline], abo
                 )
                 yield f"{kind}/annotations/{set_name}/raw/{name}", csv_bytes([rows])
                 index += [
-                    {"set": set_name, "recording_filename": recording.name, "time_seek": 0}
-                    | {"range_onset": round(onset_s * 1000), "range_offset": int(offset_s * 1000)}
+                    {"set": set_name, "recording_filename": their_name, "time_seek": 0}
+                    | {
+                        "range_onset": round(onset_s * 1000),
+                        "range_offset": min(int(offset_s * 1000), last_ms),
+                    }
                     | {"raw_filename": name, "format": "csv"}
                     for onset_s, offset_s, _ in _runs(table, pl.when(~pl.col("excluded")).then(pl.lit("")))
+                    if round(onset_s * 1000) < last_ms
                 ]
     if kind == "childproject":
         yield f"{kind}/hubbub_import.csv", csv_bytes([pl.DataFrame(index)])

@@ -13,6 +13,8 @@ from praatio import textgrid
 from core.analysis.export.annotations import ANNOTATIONS
 from core.analysis.export.folder import export
 from core.data.records import SpanKind
+from core.library.upkeep.worker import work
+from tests.owner import library_of
 from tests.recordings import write_recording
 from tests.scores import MORNING, add_scored, runs
 
@@ -48,7 +50,7 @@ def test_pympi_reads_the_eaf(out):
     found = document.get_annotation_data_for_tier("chaos")
     assert [(onset / 1000, offset / 1000, text) for onset, offset, text in found] == CHAOS
     assert document.get_annotation_data_for_tier("music") == []
-    assert document.media_descriptors[0]["RELATIVE_MEDIA_URL"] == "./d%C3%ADa%20%221%22.wav"
+    assert document.media_descriptors[0]["RELATIVE_MEDIA_URL"] == './día "1".wav'
 
 
 def test_audacity_labels(out):
@@ -66,36 +68,49 @@ def test_childproject_ranges_skip_withdrawn_time(out):
     assert (len(rows), rows.row(12)[:3]) == (30, (60_000, 65_000, 3))
 
 
+@pytest.fixture
+def project(study, tmp_path):
+    """A data set with subfolders and a duration in whole seconds, and our export copied into it."""
+    project = tmp_path / "project"
+    for seed, folder in enumerate("AB"):
+        write_recording(project / "recordings/raw" / folder / "day.wav", 20.6, seed)
+    (project / "metadata").mkdir()
+    (project / "metadata/children.csv").write_text("experiment,child_id,child_dob\nhome,A,2025-11-01\n")
+    (project / "metadata/recordings.csv").write_text(
+        "experiment,child_id,date_iso,start_time,recording_device_type,recording_filename,duration\n"
+        "home,A,2026-03-02,09:00,unknown,A/day.wav,20000\nhome,A,2026-03-03,09:00,unknown,B/day.wav,20599\n"
+    )
+    first, _ = study.intake.add(study.intake.from_childproject(project, timezone="UTC")).sessions
+    work(library_of(study))
+    study.spans.mark(first, SpanKind.WITHDRAWN, 8, 12)
+    export(study, tmp_path / "out", ["childproject"])
+    shutil.copytree(tmp_path / "out/childproject", project, dirs_exist_ok=True)
+    return project
+
+
+def test_childproject_ranges_keep_the_data_sets_folders_and_durations(project):
+    index = pl.read_csv(project / "hubbub_import.csv").filter(set="hubbub_chaos")
+    assert index.select("recording_filename", "range_onset", "range_offset").rows() == [
+        ("A/day.wav", 0, 5000),
+        ("A/day.wav", 15_000, 20_000),
+        ("B/day.wav", 0, 20_599),
+    ]
+
+
 @pytest.mark.slow
-def test_childproject_imports_the_sets(study, tmp_path):
+def test_childproject_imports_the_sets(project, tmp_path):
     """It pins an older pandas, so it gets an environment of its own, unless HUBBUB_CHILDPROJECT names one."""
     environment = Path(os.environ.get("HUBBUB_CHILDPROJECT", tmp_path / "environment"))
     if not environment.exists():
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
         subprocess.run([environment / "bin/pip", "install", "-q", "childproject==0.4.6"], check=True)
-    project = tmp_path / "project"
-    for folder in ("metadata", "recordings/raw"):
-        (project / folder).mkdir(parents=True)
-    write_recording(project / "recordings/raw/day.wav", 180)
-    (project / "metadata/children.csv").write_text("experiment,child_id,child_dob\nhome,A,2025-11-01\n")
-    (project / "metadata/recordings.csv").write_text(
-        "experiment,child_id,date_iso,start_time,recording_device_type,recording_filename,duration\n"
-        "home,A,2026-03-02,09:00,unknown,day.wav,180000\n"
-    )
-    session = add_scored(study, runs((0, 1), (3, 2)), sounds={"tv": [(0, 60)]})
-    study.spans.mark(session, SpanKind.WITHDRAWN, 100, 120)
-    export(study, tmp_path / "out", ["childproject"])
-    shutil.copytree(tmp_path / "out/childproject", project, dirs_exist_ok=True)
-
     for command in (
         ["import-annotations", ".", "--annotations", "hubbub_import.csv"],
         ["validate", ".", "--ignore-recordings"],
     ):
         subprocess.run([environment / "bin/child-project", *command], cwd=project, check=True)
     index = pl.read_csv(project / "metadata/annotations.csv")
-    assert (len(index), index["error"].drop_nulls().to_list()) == (4, [])
-    chaos, tags = (
-        pl.read_csv(project / f"annotations/hubbub_{name}/converted/*.csv") for name in ("chaos", "tags")
-    )
-    assert dict(chaos["chaos_level"].value_counts().rows()) == {0: 12, 3: 20}
-    assert (tags["tag"] == "tv").sum() == 15
+    assert (len(index), index["error"].drop_nulls().to_list()) == (6, [])
+    chaos = pl.read_csv(project / "annotations/hubbub_chaos/converted/B/day_0_20599.csv")
+    assert chaos["segment_offset"].to_list() == [5000, 10_000, 15_000, 20_000, 20_599]
+    assert chaos["chaos_level"].is_between(0, 3).all()
