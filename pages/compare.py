@@ -76,10 +76,12 @@ for column, (title, table, draw) in zip(
         st.subheader(title, anchor=False)
         show_chart(draw(comparison, table), key=title, alt=f"{measure.title} {title.lower()}")
 
+if measure.by_day:
+    key += " A family's figure is the mean of its days."
 lacking = comparison.without_attribute
 st.caption(
     f"{key} In every mean, line and 95% band each family counts once, however much it recorded. "
-    f"This page counts {plain(scope)}."
+    f"This page counts {plain(selection.scope)}."
     + (f" It leaves out {count_text(lacking, 'session')} without the attribute." if lacking else "")
 )
 browsing.show_left_out(selection)

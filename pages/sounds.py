@@ -51,6 +51,6 @@ st.subheader("Which sounds make up each level of chaos", anchor=False)
 show_chart(
     level_makeup(total), key="makeup", alt="The share of each level of chaos in which each sound was heard"
 )
-st.caption(f"Sounds overlap, so a level's shares need not add up. This page counts {plain(scope)}.")
+st.caption(f"Sounds overlap, so a level's shares need not add up. This page counts {plain(selection.scope)}.")
 browsing.show_left_out(selection)
 browsing.offer_download(study, scope, ["hourly", "daily", "families"], family=family.name)

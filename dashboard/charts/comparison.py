@@ -99,14 +99,18 @@ def by_hour(comparison: Comparison, table: pl.DataFrame) -> Figure:
         "tickvals": list(hours),
         "ticktext": [f"{hour:02}:00" for hour in hours],
     }
-    return _curves(comparison, table.with_columns(pl.col("x") + 0.5), axis)
+    # A line stops at an hour that nobody recorded.
+    runs = (pl.col("x").diff() > 1).fill_null(False).cum_sum().over("group")
+    return _curves(comparison, table.with_columns(pl.col("x") + 0.5, run=runs), axis)
 
 
 def over_time(comparison: Comparison, table: pl.DataFrame) -> Figure:
+    table = table.with_columns(run=0)
     if comparison.has_line_per_family:
         return _curves(comparison, table, {"type": "date", "tickformat": "%-d %b", "nticks": 7})
     step = int(table["x"].to_numpy().max()) // 12 + 1
-    return _curves(comparison, table, {"title": {"text": "Each family's 1st, 2nd, ... day"}, "dtick": step})
+    title = {"text": f"{comparison.time_unit} since each family's first recording"}
+    return _curves(comparison, table, {"title": title, "dtick": step})
 
 
 def _curves(comparison: Comparison, table: pl.DataFrame, axis: Figure) -> Figure:
@@ -114,15 +118,7 @@ def _curves(comparison: Comparison, table: pl.DataFrame, axis: Figure) -> Figure
         comparison.families["family"].to_list() if comparison.has_line_per_family else comparison.group_names
     )
     data: list[Figure] = []
-    # A line stops at an hour that nobody recorded.
-    skips = (
-        (pl.col("x").diff().over("group") > 1).fill_null(False)
-        if table["x"].dtype.is_numeric()
-        else pl.repeat(False, pl.len())
-    )
-    for (name, run), rows in table.with_columns(skips=skips).group_by(
-        "group", pl.col("skips").cum_sum().over("group"), maintain_order=True
-    ):
+    for (name, run), rows in table.group_by("group", "run", maintain_order=True):
         at = own_names.index(name) if name in own_names else 0
         if len(band := rows.drop_nulls("low")):
             x, y = [*band["x"], *band["x"][::-1]], [*band["low"], *band["high"][::-1]]

@@ -33,7 +33,7 @@ def test_each_family_counts_once_however_many_days_it_has(selection):
     )
     assert comparison.without_attribute == 1
     assert comparison.by_hour.select("x", "mean").rows() == [(9, pytest.approx(70 / 3))]
-    assert comparison.over_time.select("x", "families").rows() == [(1, 3), (2, 2), (3, 1), (4, 1)]
+    assert comparison.over_time.select("x", "families").rows() == [(0, 3), (1, 2), (2, 1), (3, 1)]
 
 
 def test_groups_by_a_sessions_attribute(selection):

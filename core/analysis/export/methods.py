@@ -42,7 +42,7 @@ def about(study: Study, scope: Scope) -> dict[str, Any]:
             "daytime_start_hour": scope.start_hour,
             "daytime_end_hour": scope.end_hour,
             "minimum_hours": scope.minimum_hours,
-            "without": [str(flag.name).lower() for flag in scope.omit],
+            "without": [str(flag.name).lower() for flag in scope.omitted],
             "quiet_below_dbfs": QUIET_DBFS,
             "quiet_follows_floor": study.models.chaos.card.quiet_follows_floor,
         },

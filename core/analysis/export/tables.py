@@ -86,7 +86,7 @@ class Tables:
             "duration_s",
         ]
         for timeline in self.timelines():
-            found = episodes(timeline)
+            found = episodes(timeline, self.selection.scope.omit, self._overlaps.get(timeline.session.id, []))
             heard = ["; ".join(main_sounds(row)) or None for row in found.iter_rows(named=True)]
             found = found.with_columns(
                 rank=pl.int_range(1, pl.len() + 1),

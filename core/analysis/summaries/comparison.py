@@ -16,6 +16,7 @@ from core.data.records import Session
 
 MOST_LINES = 8
 EVERYONE = "All families"
+DAYS_IN = {"Days": 1, "Weeks": 7, "Months": 365.25 / 12}
 
 
 class Choice(NamedTuple):
@@ -130,11 +131,23 @@ class Comparison:
         hours = self._measured("hour").filter(pl.col("counted_min") >= MATCHING_MIN - 1e-3)
         return self._curves(hours.rename({"hour": "x"}).drop_nulls("x"))
 
+    @cached_property
+    def time_unit(self) -> str:
+        """As coarse as the usual time between a family's days, so that visits meet though some were late."""
+        dates = self.days.drop_nulls("date").unique(["family", "date"]).sort("family", "date")
+        apart_days = dates.select(pl.col("date").diff().over("family").dt.total_days().mean()).item() or 0
+        return "Months" if apart_days >= 21 else "Weeks" if apart_days >= 4 else "Days"
+
     @property
     def over_time(self) -> pl.DataFrame:
-        """`x` is the date for single families, and otherwise counts each family's included days from 1."""
-        x = pl.col("date") if self.has_line_per_family else pl.col("date").rank("dense").over("family")
-        return self._curves(self.days.drop_nulls("date").with_columns(x=x))
+        """`x` is the date for single families, and otherwise the `time_unit`s since each one's first day."""
+        days = self.days.drop_nulls("date")
+        if self.has_line_per_family:
+            return self._curves(days.with_columns(x="date"))
+        first = self.selection.hours.group_by("family").agg(first=pl.min("date"))
+        since = (pl.col("date") - pl.col("first")).dt.total_days() / DAYS_IN[self.time_unit]
+        days = days.join(first, on="family").with_columns(x=since.round().cast(pl.Int64))
+        return self._curves(days.group_by("group", "family", "x").agg(pl.mean("value")))
 
     def _curves(self, values: pl.DataFrame) -> pl.DataFrame:
         if self.has_line_per_family:

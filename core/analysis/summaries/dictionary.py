@@ -91,8 +91,10 @@ SEQUENCES = {
     "each row of the transition matrix, weighted by how often that row occurs. Staying at a level counts as "
     "a transition. 0 is fully predictable, and 2 is the most.",
     "changes_per_hour": "Changes of level from one epoch to the next, per hour of such steps.",
-    "longest_calm_min": "The longest run of epochs at level 0 or 1, in minutes.",
-    "longest_calm_start": "When that run began, on the family's clock.",
+    "longest_calm_min": "The longest run of epochs at level 0 or 1, in minutes. For a family, the mean of "
+    "its days' longest runs.",
+    "longest_calm_overall_min": "The longest such run in all of the family's included days, in minutes.",
+    "longest_calm_start": "When the longest run of all began, on the family's clock.",
     **{
         f"{word}_bouts": f"Runs of epochs at level '{word}'. A gap, or the row's edge, ends one."
         for word in LEVEL_WORDS

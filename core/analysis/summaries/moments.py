@@ -1,5 +1,6 @@
 """The moments of one session that are worth a listen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,6 +8,8 @@ import polars as pl
 
 from core.data.measures import HEARD, HIGHEST_CALM_LEVEL
 from core.data.vocabulary import LEVELS, SOURCE_NAMES, TAGS
+from core.library.derived.overlap import Stretch
+from core.library.derived.period_sums import Omit, is_omitted, with_overlap
 from core.library.derived.timeline import Timeline
 
 EPISODE_GAP_S = 30
@@ -16,13 +19,17 @@ APART_S = 120  # between listed moments, so that one event does not fill a list
 _duration_s, _end_s = pl.col("duration_s"), pl.col("elapsed_s") + pl.col("duration_s")
 
 
-def episodes(timeline: Timeline) -> pl.DataFrame:
-    """High chaos, joined over lulls of up to EPISODE_GAP_S but not over gaps. The most high chaos first."""
-    after_gap = (pl.col("elapsed_s") - _end_s.shift() > 1).fill_null(False)
+def episodes(timeline: Timeline, omit: Omit = Omit.NOTHING, overlaps: Sequence[Stretch] = ()) -> pl.DataFrame:
+    """High chaos, joined over lulls of up to EPISODE_GAP_S but not over gaps. The most high chaos first.
+
+    Time that is left out is a gap. An episode lies wholly inside or outside the `overlaps`.
+    """
+    after_gap = (pl.col("elapsed_s") - _end_s.shift() > 1) | (pl.col("overlap") != pl.col("overlap").shift())
     begins = (pl.col("elapsed_s") - _end_s.shift() > EPISODE_GAP_S) | (pl.col("stretch").diff() != 0)
     high = (
-        timeline.slices.filter(~pl.col("excluded"))
-        .with_columns(stretch=after_gap.cum_sum())
+        with_overlap(timeline.slices, overlaps)
+        .filter(~pl.col("excluded"), ~is_omitted(omit))
+        .with_columns(stretch=after_gap.fill_null(False).cum_sum())
         .filter(pl.col("chaos_level") == LEVELS[-1])
         .with_columns(episode=begins.fill_null(True).cum_sum())
     )

@@ -1,14 +1,14 @@
 """Which time a summary counts. Pages, reports and exports all start from a `Selection`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import polars as pl
 
 from core.analysis.summaries.measures import USABLE_S, measure
-from core.data.records import Session
+from core.data.records import Session, SpanKind
 from core.errors import HubbubError
 from core.library.derived.period_sums import HOUR_S, Omit
 from core.library.study import Study
@@ -35,6 +35,7 @@ class Scope:
     end_hour: int = 24
     minimum_hours: float = 0
     omit: Omit = Omit.NOTHING
+    sleep_marked: tuple[int, int] | None = field(default=None, compare=False)  # sessions with it, of how many
 
     @classmethod
     def of(cls, study: Study, omit: Omit = Omit.NOTHING, *, all_time: bool = False) -> Self:
@@ -43,6 +44,18 @@ class Scope:
             return cls(omit=omit)
         settings = study.settings
         return cls(settings.daytime_start_hour, settings.daytime_end_hour, settings.minimum_hours, omit)
+
+    def over(self, sessions: Sequence[Session]) -> Self:
+        """Sleep is never guessed, so what is said about leaving it out depends on their marks."""
+        if Omit.SLEEP not in self.omit:
+            return self
+        marked = sum(any(one.intervals(SpanKind.SLEEP) for one in session.recordings) for session in sessions)
+        return replace(self, sleep_marked=(marked, len(sessions)))
+
+    @property
+    def omitted(self) -> Omit:
+        """What is really left out."""
+        return self.omit & ~Omit.SLEEP if self.sleep_marked and not self.sleep_marked[0] else self.omit
 
     @property
     def has_window(self) -> bool:
@@ -59,13 +72,19 @@ class Scope:
 
     @property
     def without(self) -> str:
-        return " or ".join(word for flag, word in OMIT_WORDS.items() if flag in self.omit)
+        """To follow what is counted. Empty when nothing was to be left out."""
+        words = dict(OMIT_WORDS)
+        marked, sessions = self.sleep_marked or (0, 0)
+        if marked < sessions:
+            words[Omit.SLEEP] += f" (marked in {marked:,} of {sessions:,} sessions)"
+        without = f", without {' or '.join(words[flag] for flag in self.omitted)}" if self.omitted else ""
+        return without if self.omitted == self.omit else f"{without}, with any sleep (none is marked)"
 
     def __str__(self) -> str:
         return (
             (f"daytime ({self.window})" if self.has_window else "all hours")
             + (f", on days with at least {self.minimum_hours:g} h" if self.minimum_hours else "")
-            + (f", without {self.without}" if self.omit else "")
+            + self.without
         )
 
 
@@ -90,6 +109,8 @@ class Selection:
         sessions = study.sessions.all() if sessions is None else study.sessions.current(sessions)
         scope = scope or Scope.of(study)
         hours = place(study.hourly_sums.of(sessions, scope.omit, progress), sessions, scope)
+        scored = set(hours["session_id"].unique())
+        scope = scope.over([session for session in sessions if session.id in scored])
         return cls(scope, sessions, hours, study.results.damaged(sessions))
 
     @cached_property
@@ -116,15 +137,20 @@ class Selection:
         return measures.drop("left_out_days_min").join(days, on=DAY, nulls_equal=True, maintain_order="left")
 
     def by_family(self, *, sequences: bool = False) -> pl.DataFrame:
-        """Included days, pooled."""
+        """Included days, pooled. Pooling would give a family with more days a longer calm stretch."""
         days = (
             self.hours.unique(DAY)
             .group_by("family")
             .agg(days=pl.sum("included"), days_left_out=(~pl.col("included")).sum())
         )
-        return measure(self.hours, ["family"], sequences=sequences).join(
-            days, on="family", maintain_order="left"
-        )
+        families = measure(self.hours, ["family"], sequences=sequences)
+        if sequences:
+            calm = (
+                measure(self.hours, DAY, sequences=True).group_by("family").agg(pl.mean("longest_calm_min"))
+            )
+            days = days.join(calm, on="family")
+            families = families.rename({"longest_calm_min": "longest_calm_overall_min"})
+        return families.join(days, on="family", maintain_order="left")
 
     def left_out(self) -> pl.DataFrame:
         """The sessions, or the dates of a session, that count for nothing, and why."""

@@ -122,15 +122,16 @@ class Summary:
 
     @cached_property
     def by_hour(self) -> pl.DataFrame:
-        """Mean minutes a day in each recorded `hour`, at each level and `not_counted_min`."""
+        """Minutes in each `hour` at each level and `not_counted_min`: means of the days that recorded it."""
         hours = self.hours.filter("in_daytime").with_columns(
             pl.col("hour").fill_null(pl.col("start_s") // 3600)
         )
-        minutes = pl.col(*LEVEL_MINUTES, "not_counted_min").fill_null(0) / max(len(self.dates), 1)
         return (
-            measure(hours, ["hour"])
+            measure(hours, ["date", "hour"])
             .with_columns(not_counted_min=pl.col("excluded_min") + pl.col("omitted_min"))
-            .select("hour", minutes)
+            .group_by("hour")
+            .agg(pl.col(*LEVEL_MINUTES, "not_counted_min").fill_null(0).mean())
+            .sort("hour")
         )
 
     @property
@@ -143,7 +144,8 @@ class Summary:
     def hours_title(self) -> str:
         if not self.dates:
             return "Minutes in each hour since the recording began"
-        return "Minutes in each hour, mean of the days" if len(self.dates) > 1 else "Minutes in each hour"
+        mean = ", mean of the days that have it" if len(self.dates) > 1 else ""
+        return f"Minutes in each hour{mean}"
 
     @cached_property
     def sources(self) -> list[tuple[str, float, float]]:
@@ -218,7 +220,7 @@ class Summary:
         def amount(name: str) -> str:
             return f"{minutes_text(total[f'{name}_min'])} ({share_text(total[f'{name}_share'])})"
 
-        without = f", without {self.scope.without}" if self.scope.omit else ""
+        without = self.scope.over(self.sessions).without
         asleep = f", {minutes_text(total['sleep_min'])} of it marked as sleep" if total["sleep_min"] else ""
         calm = f"It was calm (no or low chaos) for {amount('calm')}."
         if total["longest_calm_min"]:

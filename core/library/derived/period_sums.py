@@ -42,6 +42,11 @@ _COLUMNS = pl.Schema(
 )
 
 
+def is_omitted(omit: Omit) -> pl.Expr:
+    """Of a timeline's slices."""
+    return pl.any_horizontal(pl.lit(False), *(_OMITTED[flag] for flag in omit))
+
+
 def with_overlap(table: pl.DataFrame, overlaps: Sequence[tuple[float, float]]) -> pl.DataFrame:
     """Mark the rows whose middle lies in any of these stretches of elapsed time."""
     middle_s = pl.col("elapsed_s") + (pl.col("offset_s") - pl.col("onset_s")) / 2
