@@ -130,6 +130,11 @@ def parse_stretches(text: str, session: Session) -> list[tuple[float, float]]:
     return stretches
 
 
+def may_end_in_afternoon(start: time, end: time, end_text: str) -> bool:
+    """12:30 to 2:00 is no night of 13 hours."""
+    return end.hour < start.hour <= 12 and "m" not in end_text.lower()
+
+
 def _elapsed_s(text: str) -> float:
     if ":" not in text:
         raise ValueError(text)
@@ -143,7 +148,7 @@ def _on_each_day(first_text: str, last_text: str, session: Session) -> list[tupl
     says_half_of_day = {bool(re.search(r"(?i)[ap]\.?m", text)) for text in (first_text, last_text)}
     if not (isinstance(first, time) and isinstance(last, time)) or len(says_half_of_day) > 1:
         raise ValueError(first_text)
-    if not says_half_of_day.pop() and last.hour < first.hour <= 12:  # 12:30-2:00 is no night of 13 hours
+    if may_end_in_afternoon(first, last, last_text):
         raise ValueError(first_text)
     options, zone = [], session.family.zone
     for days in range(-1, int(session.elapsed_s // 86400) + 2):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from core.data.records import Family, SpanKind
 from core.errors import HubbubError
-from core.formats.clock import to_utc
+from core.formats.clock import may_end_in_afternoon, to_utc
 from core.formats.tables import Row, heading_key, read_table
 from core.library.sessions.spans import NewSpan
 from core.library.study import Study
@@ -69,8 +69,7 @@ def _stretch(row: Row, family: Family) -> tuple[datetime, datetime]:
     if not isinstance(start, datetime):
         raise row.error("start needs a date and a time, like 2026-03-07 13:00, or a time and a date column.")
     if isinstance(end, time):
-        says_half_of_day = "m" in row.text("end").lower()
-        if end.hour < start.hour <= 12 and not says_half_of_day:  # 12:30 to 2:00 is no night of 13 hours
+        if may_end_in_afternoon(start.time(), end, row.text("end")):
             raise row.error("end is before start. Use the 24-hour clock, or give the end's date.")
         end = datetime.combine(start.date() + timedelta(end < start.time()), end, start.tzinfo)
     if not isinstance(end, datetime):
