@@ -38,6 +38,8 @@ SOURCE_WORDS: dict[str, str] = {
 }
 # These name an instant. The others name a time on the family's wall, which moves if its zone is corrected.
 INSTANT_SOURCES = (StartSource.ITS, StartSource.METADATA_WITH_ZONE)
+EVENING = time(17)
+LONGEST_NIGHT = timedelta(hours=16)
 
 
 @cache
@@ -108,7 +110,8 @@ def parse_stretches(text: str, session: Session) -> list[tuple[float, float]]:
     stretches = []
     for entry in filter(None, map(str.strip, re.split(r"[,;\n]|\band\b", text))):
         try:
-            first, last = re.split(r"\s*(?:-|–|—|\bto\b)\s*", entry)
+            # Beside "to", a hyphen belongs to a UTC offset.
+            first, last = map(str.strip, re.split(r"\bto\b" if " to " in entry else "[-–—]", entry))
             options = (
                 _on_each_day(first, last, session)
                 if session.start
@@ -130,9 +133,49 @@ def parse_stretches(text: str, session: Session) -> list[tuple[float, float]]:
     return stretches
 
 
-def may_end_in_afternoon(start: time, end: time, end_text: str) -> bool:
-    """12:30 to 2:00 is no night of 13 hours."""
-    return end.hour < start.hour <= 12 and "m" not in end_text.lower()
+def stretch_until(
+    start: datetime, end: time, zone: ZoneInfo, start_text: str, end_text: str
+) -> tuple[datetime, datetime]:
+    """From `start` until the clock next shows `end`, for `to_utc`. What can be read two ways is refused."""
+    doubt = f'"{start_text} to {end_text}"'
+    if _says_half_of_day(end_text) and not _says_half_of_day(start_text) and 0 < start.hour <= 12:
+        hours_apart = end.hour - start.hour + (end.minute - start.minute) / 60
+        if not 0 <= hours_apart <= 12:  # as in 1:00 to 2:30 pm, or 11:00 to 1 am
+            raise HubbubError(f"{doubt} is not a stretch of time until its start says am or pm.")
+    on_family_clock = start.tzinfo is None or start.utcoffset() == start.astimezone(zone).utcoffset()
+    last = datetime.combine(start.date(), end, end.tzinfo or (None if on_family_clock else start.tzinfo))
+    if _timestamp(last, zone, fold=1) >= _timestamp(start, zone, fold=0):
+        if _ends_after_clocks_go_back(start, last, zone):
+            return start.replace(tzinfo=zone), last.replace(tzinfo=zone, fold=1)
+        return start, last
+    # Spreadsheets pad any hour with a zero, so it proves the 24-hour clock only for a night's sleep.
+    is_morning = _says_half_of_day(end_text) or (end_text.startswith("0") and start.time() >= EVENING)
+    afternoon = (last + timedelta(hours=12)).time()
+    if not is_morning and 0 < end.hour < 12 and afternoon > start.time():
+        raise HubbubError(
+            f"{doubt} could end that day or the next. Write {afternoon:%H:%M} on the 24-hour clock, "
+            f"or {end.hour}:{end.minute:02} am."
+        )
+    last += timedelta(days=1)
+    if last.replace(tzinfo=None) - start.replace(tzinfo=None) > LONGEST_NIGHT:
+        raise HubbubError(f"{doubt} ends before it starts, or is too long for one night. Check both times.")
+    return start, last
+
+
+def _says_half_of_day(text: str) -> bool:
+    return bool(re.search(r"(?i)(?<![a-z])[ap]\.?m?(?![a-z])", text))
+
+
+def _timestamp(moment: datetime, zone: ZoneInfo, fold: int) -> float:
+    """`fold` picks the first or the second time that the family's clock shows it."""
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone, fold=fold)).timestamp()
+
+
+def _ends_after_clocks_go_back(start: datetime, end: datetime, zone: ZoneInfo) -> bool:
+    """As 01:40 to 01:10 does, on the night when that hour comes twice."""
+    if start.tzinfo or end.tzinfo:
+        return False
+    return end < start and _timestamp(end, zone, fold=1) > _timestamp(start, zone, fold=0)
 
 
 def _elapsed_s(text: str) -> float:
@@ -145,15 +188,20 @@ def _on_each_day(first_text: str, last_text: str, session: Session) -> list[tupl
     start = session.local_start
     assert start
     first, last = parse_moment(first_text), parse_moment(last_text)
-    says_half_of_day = {bool(re.search(r"(?i)[ap]\.?m", text)) for text in (first_text, last_text)}
-    if not (isinstance(first, time) and isinstance(last, time)) or len(says_half_of_day) > 1:
+    if not (isinstance(first, time) and isinstance(last, time)):
         raise ValueError(first_text)
-    if may_end_in_afternoon(first, last, last_text):
-        raise ValueError(first_text)
-    options, zone = [], session.family.zone
-    for days in range(-1, int(session.elapsed_s // 86400) + 2):
-        day = start.date() + timedelta(days)
-        onset = datetime.combine(day, first, zone)
-        offset = datetime.combine(day + timedelta(last < first), last, zone).replace(fold=1)
-        options.append((onset.timestamp() - start.timestamp(), offset.timestamp() - start.timestamp()))
+    zone, zero_s = session.family.zone, start.timestamp()
+    days = [start.date() + timedelta(days) for days in range(-1, int(session.elapsed_s // 86400) + 2)]
+    changing = [
+        day
+        for day in days
+        if _ends_after_clocks_go_back(datetime.combine(day, first), datetime.combine(day, last), zone)
+    ]
+    options = []
+    for day in changing or days:
+        onset, offset = stretch_until(datetime.combine(day, first), last, zone, first_text, last_text)
+        widest = _timestamp(onset, zone, fold=0) - zero_s, _timestamp(offset, zone, fold=1) - zero_s
+        if session.locate(*widest):  # a clock change is a question only on a day that was recorded
+            onset_s, offset_s = (to_utc(moment, zone).timestamp() - zero_s for moment in (onset, offset))
+            options.append((onset_s, offset_s))
     return options

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from core.data.records import Family, SpanKind
 from core.errors import HubbubError
-from core.formats.clock import may_end_in_afternoon, to_utc
+from core.formats.clock import stretch_until, to_utc
 from core.formats.tables import Row, heading_key, read_table
 from core.library.sessions.spans import NewSpan
 from core.library.study import Study
@@ -68,13 +68,11 @@ def _stretch(row: Row, family: Family) -> tuple[datetime, datetime]:
         start = datetime.combine(day, start)
     if not isinstance(start, datetime):
         raise row.error("start needs a date and a time, like 2026-03-07 13:00, or a time and a date column.")
-    if isinstance(end, time):
-        if may_end_in_afternoon(start.time(), end, row.text("end")):
-            raise row.error("end is before start. Use the 24-hour clock, or give the end's date.")
-        end = datetime.combine(start.date() + timedelta(end < start.time()), end, start.tzinfo)
-    if not isinstance(end, datetime):
+    if not isinstance(end, datetime | time):
         raise row.error("end needs a time, like 14:30.")
     try:
+        if isinstance(end, time):
+            start, end = stretch_until(start, end, family.zone, row.text("start"), row.text("end"))
         start, end = to_utc(start, family.zone), to_utc(end, family.zone)
     except HubbubError as error:
         raise row.error(str(error)) from None
