@@ -14,6 +14,7 @@ from core.library.access.sign_ins import (
     ThrottledError,
 )
 from core.library.catalog import schema
+from core.library.library import Library
 from core.library.upkeep.worker import work
 from tests.recordings import write_recording
 from tests.serving import run_hubbub
@@ -50,6 +51,17 @@ def test_wrong_passwords_are_throttled_for_a_while(library, ada):
         sign_ins.with_password("ada", PASSWORD)
     now[0] = THROTTLE_WINDOW_S
     assert sign_ins.user_of(sign_ins.with_password("ada", PASSWORD)) == ada
+
+
+def test_a_new_password_lifts_that_persons_lock_out_and_nobody_elses(library, ada):
+    library.accounts().add("bo", PASSWORD)
+    for name in ("ada", "bo") * ATTEMPTS_PER_ACCOUNT:
+        with pytest.raises(AccessError, match="do not match"):
+            library.sign_ins.with_password(name, "wrong")
+    Library(library.folders.root).accounts().set_password("ada", PASSWORD)  # as the command does
+    assert library.sign_ins.check_password("ada", PASSWORD) == ada
+    with pytest.raises(ThrottledError):
+        library.sign_ins.check_password("bo", PASSWORD)
 
 
 def test_a_sign_in_expires(library, ada, monkeypatch):
@@ -110,6 +122,23 @@ def test_someone_always_runs_the_library(library, ada):
     with pytest.raises(HubbubError, match="Someone must run"):
         library.accounts().remove("ada")
     assert [user.name for user in library.accounts().all()] == ["ada", "bo"]
+
+
+def test_a_study_keeps_an_admin_whichever_way_the_last_would_go(library, study, ada):
+    bo, cy = library.accounts().add("bo", PASSWORD), library.accounts().add("cy", PASSWORD, runs_library=True)
+    study.members.set("cy", Role.RESEARCHER)
+
+    def refused(change, *arguments):
+        with pytest.raises(HubbubError, match="'main' would have no admin"):
+            change(*arguments)
+
+    refused(library.study("main", ada).members.set, "ada", Role.RESEARCHER)
+    refused(library.accounts(ada).set_runs_library, "ada", False)
+    refused(library.accounts(cy).remove, "ada")
+    library.study("main", ada).members.set("bo", Role.ADMIN)
+    library.study("main", ada).members.set("ada", Role.RESEARCHER)
+    refused(library.study("main", bo).members.remove, "bo")
+    assert [member.role for member in study.members.all()] == ["researcher", "admin", "researcher"]
 
 
 def test_library_files_are_private_to_their_owner(library, study, tmp_path):

@@ -1,6 +1,7 @@
 """A team's accounts, and each person's role in a study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ from core.errors import AccessError, HubbubError
 from core.library.access.activity import record
 from core.library.access.gate import Gate
 from core.library.access.permissions import (
+    OWNER,
     Grant,
     Permission,
     Role,
@@ -74,7 +76,7 @@ class Accounts:
 
     def set_runs_library(self, name: str, runs_library: bool) -> None:
         require_runs_library(self._database, self.actor)
-        with self._database.write() as connection:
+        with self._database.write() as connection, _keeping_admins(connection, self.actor):
             user = _named(connection, name)
             connection.execute(_update(user).values(runs_library=runs_library))
             _require_someone_in_charge(connection)
@@ -84,7 +86,7 @@ class Accounts:
     def remove(self, name: str) -> None:
         """Their sign-ins end at once. Their sessions, labels and log entries stay."""
         require_runs_library(self._database, self.actor)
-        with self._database.write() as connection:
+        with self._database.write() as connection, _keeping_admins(connection, self.actor):
             user = _named(connection, name)
             connection.execute(schema.users.delete().where(schema.users.c.id == user.id))
             _require_someone_in_charge(connection)
@@ -116,7 +118,7 @@ class Members:
                 f"Only clinicians are assigned families; the role '{role}' is not limited by them."
             )
         details = [role, "may listen" if may_listen else "may not listen", *(one.name for one in assigned)]
-        with self._gate.write("gave access", f"{account_name(name)}: {', '.join(details)}") as connection:
+        with self._write("gave access", f"{account_name(name)}: {', '.join(details)}") as connection:
             user = self._without_access(connection, name)
             membership = {
                 "user_id": user.id,
@@ -132,11 +134,16 @@ class Members:
 
     def remove(self, name: str) -> None:
         self._gate.require(Permission.ADMINISTER)
-        with self._gate.write("took access away", account_name(name)) as connection:
+        with self._write("took access away", account_name(name)) as connection:
             if self._without_access(connection, name).runs_library:
                 raise HubbubError(
                     f"'{name}' runs the library, and so has access to every study. Change that first."
                 )
+
+    @contextmanager
+    def _write(self, action: str, subject: str) -> Iterator[sa.Connection]:
+        with self._gate.write(action, subject) as connection, _keeping_admins(connection, self._gate.user):
+            yield connection
 
     def _without_access(self, connection: sa.Connection, name: str) -> User:
         user, members = _named(connection, name), schema.memberships.c
@@ -170,3 +177,22 @@ def _require_someone_in_charge(connection: sa.Connection) -> None:
     in_charge = connection.scalar(schema.users.select().where(schema.users.c.runs_library))
     if has_accounts(connection) and not in_charge:
         raise HubbubError("Someone must run the library. Give that to another account first.")
+
+
+@contextmanager
+def _keeping_admins(connection: sa.Connection, actor: User) -> Iterator[None]:
+    """Refuses a change that takes a study's last admin. The owner can undo one, and so may make it."""
+    before = _studies_with_admin(connection)
+    yield
+    if actor != OWNER and (orphaned := before - _studies_with_admin(connection)):
+        raise HubbubError(
+            f"The study '{min(orphaned)}' would have no admin left. Make someone else its admin first."
+        )
+
+
+def _studies_with_admin(connection: sa.Connection) -> set[str]:
+    users, studies, members = schema.users, schema.studies, schema.memberships
+    is_theirs = sa.and_(members.c.user_id == users.c.id, members.c.study_id == studies.c.id)
+    everyone = studies.join(users, sa.true()).outerjoin(members, is_theirs)
+    is_admin = (members.c.role == Role.ADMIN) | (members.c.role.is_(None) & users.c.runs_library)
+    return set(connection.scalars(sa.select(studies.c.name).select_from(everyone).where(is_admin)))

@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from datetime import timedelta
+from typing import NamedTuple
 
 from argon2.exceptions import VerificationError
 
@@ -28,10 +29,17 @@ class ThrottledError(AccessError):
     """Too many wrong passwords."""
 
 
+class _Failure(NamedTuple):
+    at: float
+    account: str
+    address: str
+    password_hash: str | None  # the account's at that time
+
+
 class SignIns:
     def __init__(self, database: Database, clock: Callable[[], float] = time.monotonic) -> None:
         self._database, self._clock = database, clock
-        self._failures: deque[tuple[float, str, str]] = deque()  # when, account, address
+        self._failures: deque[_Failure] = deque()
         self._checking = threading.Lock()  # one at a time: Argon2 takes 64 MB, and attempts must be counted
 
     @property
@@ -56,7 +64,7 @@ class SignIns:
             except VerificationError:
                 with self._database.write(revise=False) as connection:
                     record(connection, User(None, name), None, "gave a wrong password", address)
-            self._failures.append((self._clock(), name, address))
+            self._failures.append(_Failure(self._clock(), name, address, row.password_hash if row else None))
         raise AccessError("That name and password do not match.")
 
     def as_owner(self) -> str:
@@ -89,10 +97,15 @@ class SignIns:
 
     def _refuse_if_throttled(self, name: str, address: str) -> None:
         now = self._clock()
-        while self._failures and self._failures[0][0] <= now - THROTTLE_WINDOW_S:
+        while self._failures and self._failures[0].at <= now - THROTTLE_WINDOW_S:
             self._failures.popleft()
-        by_account = [at for at, account, _ in self._failures if account == name]
-        by_address = [at for at, _, source in self._failures if address and source == address]
+        with self._database.read() as connection:
+            accounts = connection.execute(schema.users.select())
+            hashes = {account.name: account.password_hash for account in accounts}
+        # A new password forgives the tries at the old one, also when another process set it.
+        failures = [one for one in self._failures if one.password_hash == hashes.get(one.account)]
+        by_account = [one.at for one in failures if one.account == name]
+        by_address = [one.at for one in failures if address and one.address == address]
         for times, limit in (by_account, ATTEMPTS_PER_ACCOUNT), (by_address, ATTEMPTS_PER_ADDRESS):
             if len(times) >= limit:
                 minutes = math.ceil((times[-limit] + THROTTLE_WINDOW_S - now) / 60)
