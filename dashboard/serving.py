@@ -21,7 +21,7 @@ from dashboard.server.network_settings import Exposure
 from dashboard.server.routes import ROUTES
 from dashboard.server.routes.guard import Guard
 from dashboard.server.warm_up import warm_up
-from dashboard.widgets.text import plain
+from dashboard.widgets.feedback import show_problem
 
 
 def run_server(exposure: Exposure, on_start: Callable[[], None]) -> None:
@@ -64,9 +64,10 @@ def _report_fault(request: Request, error: Exception) -> Response:
 
 def _show_problem(error: Exception) -> bool:
     """For callbacks and fragments, which run outside the entry script."""
-    if words := fault_in_words(error):
-        st.error(plain(words))
-    return words is not None
+    if not fault_in_words(error):
+        return False
+    show_problem(error)
+    return True
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -38,7 +38,7 @@ adding, changing, *accounts = st.tabs([*tabs, "Accounts"] if study.user.runs_lib
 with adding, st.container(width=560):
     add_person(study)
 with changing, st.container(width=560):
-    change_person(study, members[st.selectbox("Person", list(members))])
+    change_person(study)
 for tab in accounts:
     with tab, st.container(width=560):
         manage_accounts(study)

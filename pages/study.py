@@ -1,5 +1,6 @@
 import streamlit as st
 
+from core.errors import HubbubError
 from core.models.registry import MODEL_SETS
 from dashboard.adding.session_text import remains_lines
 from dashboard.context import current_study, served_library
@@ -16,7 +17,7 @@ with st.container(width=680):
         "Summaries and comparisons use these hours, so that a 24-hour recording does not look calmer "
         "than a 10-hour one. Days with less recorded time in them are left out, and listed."
     )
-    with st.form("daytime"), showing_problems():
+    with st.form(f"daytime_{study.id}"), showing_problems():
         hours = (settings.daytime_start_hour, settings.daytime_end_hour)
         start_hour, end_hour = st.slider("Hours of the day", 0, 24, hours, format="%d:00")
         minimum_hours = st.number_input("Minimum hours recorded", 0.0, 24.0, settings.minimum_hours, 0.5)
@@ -28,7 +29,7 @@ with st.container(width=680):
     if study.user.runs_library:
         st.subheader("Start another study", anchor=False)
         st.caption("Comparisons, exports and training never mix studies.")
-        with st.form("new_study"), showing_problems():
+        with st.form(f"new_study_{study.id}"), showing_problems():
             name = st.text_input("Name")
             models = st.radio(
                 "Models",
@@ -46,12 +47,11 @@ with st.container(width=680):
 
     st.subheader("Remove the demo study" if settings.simulated else "Delete this study", anchor=False)
     st.caption("Its families, uploads, scores and labels are erased for good. Server files are left alone.")
-    with st.form("delete_study"), showing_problems():
+    with st.form(f"delete_study_{study.id}"), showing_problems():
         typed = st.text_input(f"Type {plain(study.name)} to confirm", autocomplete="off")
         if st.form_submit_button("Delete study"):
             if typed.strip() != study.name:
-                st.error("That is not the study's name, so nothing was deleted.")
-            else:
-                remains = study.removal.delete_study()
-                st.query_params.clear()
-                done("\n\n".join([f"Deleted the study {study.name}.", *remains_lines(remains)]))
+                raise HubbubError("That is not the study's name, so nothing was deleted.")
+            remains = study.removal.delete_study()
+            st.query_params.clear()
+            done("\n\n".join([f"Deleted the study {study.name}.", *remains_lines(remains)]))

@@ -1,10 +1,10 @@
 import streamlit as st
 
 from core.training.lab.examples import Examples
-from core.training.lab.jobs import FEWEST_LABELS, class_counts, queue_training
+from core.training.lab.jobs import FEWEST_LABELS, class_counts
 from core.training.lab.report import trained_models
 from core.wording import count_text
-from dashboard.accuracy.training_form import choose_request
+from dashboard.accuracy.training_form import choose_request, start_training
 from dashboard.accuracy.training_results import show_jobs, show_result
 from dashboard.accuracy.widgets import choose_task
 from dashboard.context import current_study
@@ -41,7 +41,7 @@ else:
         st.caption("Nothing changes in the study until an admin chooses to use the new model.")
     if wanted:
         with showing_problems():
-            queue_training(study, request)
+            start_training(study, request)
 
 show_jobs(study)
 if trained := [pair for pair in trained_models(study) if pair[0].card.task == task]:

@@ -1,11 +1,14 @@
 """The choice of what to train."""
 
+import threading
 from typing import Any
 
 import streamlit as st
 
 from core.data.vocabulary import LabelTask
+from core.library.jobs import UNFINISHED
 from core.library.study import Study
+from core.training.lab.jobs import KIND, queue_training
 from core.training.lab.request import RECIPES, Request
 
 ABOUT = {
@@ -32,6 +35,15 @@ SCHEMES = {
     "public": "Public sounds alone",
 }
 LAYERS = {"all": "All layers", "last-two": "The last two"}
+_starting = threading.Lock()  # the run of a second click can overtake the first
+
+
+def start_training(study: Study, request: Request) -> None:
+    """A second click on Train adds nothing while the first one's job is under way."""
+    started: dict[str, int] = st.session_state.setdefault(f"trainings_{study.id}", {})
+    with _starting:
+        if started.get(repr(request)) not in {job.id for job in study.jobs.all(*UNFINISHED, kind=KIND)}:
+            started[repr(request)], _ = queue_training(study, request)
 
 
 def choose_request(study: Study, task: LabelTask) -> Request:

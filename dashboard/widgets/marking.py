@@ -16,7 +16,7 @@ from core.wording import count_text, listed, minutes_text
 from dashboard.components.explorer import current_view
 from dashboard.context import current_study
 from dashboard.widgets.browsing import controls
-from dashboard.widgets.feedback import done, showing_problems
+from dashboard.widgets.feedback import done, empty_form, form_key, showing_problems
 from dashboard.widgets.text import plain
 
 KINDS = {"Sleep": SpanKind.SLEEP, "Excluded": SpanKind.EXCLUDED, "Withdrawn": SpanKind.WITHDRAWN}
@@ -28,8 +28,9 @@ def show_marks(study: Study, session: Session) -> None:
     if not marks.open:
         return
     with marks:
-        for index, span in enumerate(spans):
-            _show_span(study, session, span, f"unmark_{index}_{span.id}", may_edit)
+        for span in spans:
+            with showing_problems():
+                _show_span(study, session, span, may_edit)
         if may_edit:
             with showing_problems():
                 _mark_by_hand(study, session)
@@ -41,7 +42,8 @@ def _times(session: Session, onset_s: float, offset_s: float) -> str:
     return f"{clock_text(session, onset_s)} to {clock_text(session, offset_s)}"
 
 
-def _show_span(study: Study, session: Session, span: Span, key: str, may_edit: bool) -> None:
+def _show_span(study: Study, session: Session, span: Span, may_edit: bool) -> None:
+    key = f"unmark_{session.id}_{span}"  # all of it, since the id of a removed span can be given out again
     length = minutes_text((span.offset_s - span.onset_s) / 60)
     with st.container(horizontal=True, vertical_alignment="center"):
         details = plain(f"{_times(session, span.onset_s, span.offset_s)} ({length}) {span.note}")
@@ -55,6 +57,7 @@ def _mark_by_hand(study: Study, session: Session) -> None:
     view = current_view(session)
     in_view = "" if view == (0, session.elapsed_s) else _times(session, *view)
     kinds = [name for name in KINDS if name != "Withdrawn" or study.can(Permission.ADMINISTER)]
+    key = f"{form_key('mark')}_{session.id}"
     with st.form("mark", border=False), controls():
         name = st.segmented_control(
             "Mark as",
@@ -65,9 +68,13 @@ def _mark_by_hand(study: Study, session: Session) -> None:
             "Withdrawn time can never again be heard or seen.",
         )
         text = st.text_input(
-            "From and to", in_view, placeholder="13:00 to 14:30, or zoom in on it", width=240
+            "From and to",
+            in_view,
+            key=f"{key}_times_{in_view}",
+            placeholder="13:00 to 14:30, or zoom in on it",
+            width=240,
         )
-        note = st.text_input("Note", max_chars=200, width=200)
+        note = st.text_input("Note", key=f"{key}_note", max_chars=200, width=200)
         if not st.form_submit_button("Mark"):
             return
     stretches = [view] if in_view and text == in_view else parse_stretches(text, session)
@@ -78,6 +85,7 @@ def _mark_by_hand(study: Study, session: Session) -> None:
         _confirm_withdrawal(marks)
     else:
         study.spans.mark_all(marks)
+        empty_form("mark")
         st.rerun()
 
 
@@ -94,14 +102,8 @@ def _confirm_withdrawal(marks: list[NewSpan]) -> None:
         study = current_study()
         study.spans.mark_all(marks)
         models = study.withdrawn_models(study.registry.installed().values())
-        done(
-            "\n\n".join(
-                [
-                    f"Withdrew {times}.",
-                    *(f"Model {name} {LEARNT_WITHDRAWN}. Train it again." for name in models),
-                ]
-            )
-        )
+        lines = [f"Model {name} {LEARNT_WITHDRAWN}. Train it again." for name in models]
+        done("\n\n".join([f"Withdrew {times}.", *lines]), empties="mark")
 
 
 def _mark_from_table(study: Study) -> None:
@@ -110,6 +112,7 @@ def _mark_from_table(study: Study) -> None:
         "**end** (like 2026-03-07 13:00), and if you like **kind** (sleep, unless it says excluded) and "
         "**note**",
         type=["csv", "tsv", "txt", "xlsx"],
+        key=form_key("diary"),
     )
     if upload and st.button("Mark from the table"):
         marked, unrecorded = import_spans(study, Path(upload.name), content=upload.getvalue())
@@ -117,4 +120,5 @@ def _mark_from_table(study: Study) -> None:
             [str(number) for number in unrecorded[:10]] + (["more"] if len(unrecorded) > 10 else [])
         )
         skipped = f" Nothing was recorded at the time of {'row' if len(unrecorded) == 1 else 'rows'} {rows}."
-        done(f"Marked {count_text(marked, 'new stretch', 'new stretches')}.{skipped if unrecorded else ''}")
+        stretches = count_text(marked, "new stretch", "new stretches")
+        done(f"Marked {stretches}.{skipped if unrecorded else ''}", empties="diary")

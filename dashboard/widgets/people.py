@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from core.library.access.accounts import MIN_PASSWORD_LENGTH
-from core.library.access.permissions import Grant, Role
+from core.errors import HubbubError
+from core.library.access.accounts import MIN_PASSWORD_LENGTH, account_name
+from core.library.access.permissions import Grant, Role, User
 from core.library.study import Study
 from dashboard.context import served_library
-from dashboard.widgets.feedback import done, showing_problems
+from dashboard.widgets.feedback import done, form_key, showing_problems
 from dashboard.widgets.sidebar import own_link
 from dashboard.widgets.text import plain
 
@@ -21,20 +22,24 @@ PASSWORD_HINT = f"At least {MIN_PASSWORD_LENGTH} characters. They can change it 
 
 def add_person(study: Study) -> None:
     first = not served_library().sign_ins.needs_accounts
-    name = st.text_input("Name", key="new_name", autocomplete="off")
+    key = form_key("new_person")
+    name = st.text_input("Name", key=f"{key}_name", autocomplete="off")
     password = ""
     if study.user.runs_library:
         hint = PASSWORD_HINT if first else f"{PASSWORD_HINT} Leave it empty for someone who has an account."
-        password = st.text_input("Password", type="password", help=hint, autocomplete="new-password")
+        password = st.text_input(
+            "Password", type="password", key=f"{key}_password", help=hint, autocomplete="new-password"
+        )
     else:
         st.caption("They need an account first, from whoever runs this library.")
     if first:
         role, families = Role.ADMIN, list[str]()
         may_listen = st.checkbox("May listen to the recordings", help="Needed to hear or label clips.")
     else:
-        role, may_listen, families = _access_fields(study, "new", None)
-    if st.button("Create my account" if first else "Add person", type="primary"):
+        role, may_listen, families = _access_fields(study, key, None)
+    if st.button("Create my account" if first else "Add person", key=f"{key}_add", type="primary"):
         with showing_problems():
+            _refuse_if_member(study, name)
             actor = study.user
             if password or first:
                 created = served_library().accounts(actor).add(name, password)
@@ -46,49 +51,88 @@ def add_person(study: Study) -> None:
                 st.success("Your account is ready. From now on, everyone signs in.")
                 st.html(own_link("/sign-in", "Sign in"))
                 st.stop()
-            done(f"Added {name}.")
+            done(f"Added {name}.", empties="new_person")
 
 
-def change_person(study: Study, member: Grant) -> None:
-    name = member.user.name
-    role, may_listen, families = _access_fields(study, f"member{member.user.id}", member)
+def _refuse_if_member(study: Study, name: str) -> None:
+    for member in study.members.all():
+        if member.user.name == account_name(name):
+            raise HubbubError(
+                f"'{member.user.name}' is already in this study, as {member.role}. "
+                "Use Change access, or give the new person another name."
+            )
+
+
+def change_person(study: Study) -> None:
+    members = {member.user.name: member for member in study.members.all()}
+    if (name := _choose_person("Person", list(members))) is None:
+        return
+    key = f"member_{study.id}_{name}"
+    role, may_listen, families = _access_fields(study, key, members[name])
     with st.container(horizontal=True):
-        save, revoke = st.button("Save access", type="primary"), st.button("Remove from this study")
+        save = st.button("Save access", key=f"{key}_save", type="primary")
+        revoke = st.button("Remove from this study", key=f"{key}_revoke")
     with showing_problems():
         if save:
             study.members.set(name, role, may_listen=may_listen, families=families)
             done(f"Saved the access of {name}.")
         if revoke:
             study.members.remove(name)
-            done(f"{name} no longer has access to this study.")
+            done(f"{name} no longer has access to this study.", empties="Person")
 
 
 def manage_accounts(study: Study) -> None:
-    accounts = served_library().accounts(study.user)
-    users = {user.name: user for user in accounts.all()}
-    user = users[st.selectbox("Account", list(users))]
-    with showing_problems():
-        runs_library = st.checkbox(
-            "Runs the library",
-            user.runs_library,
-            key=f"runs{user.id}-{user.runs_library}",
-            help="Manages accounts, studies, models and server folders, and can open every study.",
+    users = {user.name: user for user in served_library().accounts(study.user).all()}
+    if (name := _choose_person("Account", list(users))) is None:
+        return
+    _change_runs_library(study.user, users[name])
+    _set_password(study.user, users[name])
+    if users[name].id == study.user.id:
+        st.caption("Your own account can be removed only by someone else who runs the library.")
+    else:
+        _offer_removal(study.user, users[name])
+
+
+def _choose_person(label: str, names: list[str]) -> str | None:
+    """Nobody at first, and nobody once the chosen one is gone, so that no click lands on another."""
+    return st.selectbox(label, names, None, key=form_key(label), placeholder="Choose someone")
+
+
+def _change_runs_library(actor: User, user: User) -> None:
+    """A button, since a ticked box would go on showing a change that was refused."""
+    name = plain(user.name)
+    now = f"{name} runs the library" if user.runs_library else f"{name} does not run the library"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"{now}.",
+            width="content",
+            help="Whoever does manages accounts, studies, models and server folders, and opens every study.",
         )
-        if runs_library != user.runs_library:
-            accounts.set_runs_library(user.name, runs_library)
-            done(f"Saved {user.name}.")
-    with st.form("password", border=False, clear_on_submit=True), showing_problems():
+        label = "Take that away" if user.runs_library else "Let them run it"
+        wanted = st.button(label, key=f"runs_{user.name}_{user.runs_library}")
+    if wanted:
+        with showing_problems():
+            served_library().accounts(actor).set_runs_library(user.name, not user.runs_library)
+            done(f"{user.name} {'no longer' if user.runs_library else 'now'} runs the library.")
+
+
+def _set_password(actor: User, user: User) -> None:
+    form = f"password_of_{user.name}"
+    with st.form(form_key(form), border=False), showing_problems():
         password = st.text_input(
             "New password", type="password", help=PASSWORD_HINT, autocomplete="new-password"
         )
         if st.form_submit_button("Set password"):
-            accounts.set_password(user.name, password)
-            done(f"{user.name} has a new password, and was signed out everywhere.")
-    with st.popover("Remove account"), showing_problems():
+            served_library().accounts(actor).set_password(user.name, password)
+            done(f"{user.name} has a new password, and was signed out everywhere.", empties=form)
+
+
+def _offer_removal(actor: User, user: User) -> None:
+    with st.popover("Remove account", key=f"removing_{user.name}"), showing_problems():
         st.write(f"{plain(user.name)} is signed out at once. Their sessions and labels stay.")
-        if st.button("Yes, remove this account", type="primary"):
-            accounts.remove(user.name)
-            done(f"Removed {user.name}.")
+        if st.button("Yes, remove this account", key=f"remove_{user.name}", type="primary"):
+            served_library().accounts(actor).remove(user.name)
+            done(f"Removed {user.name}.", empties="Account")
 
 
 def _access_fields(study: Study, key: str, now: Grant | None) -> tuple[Role, bool, list[str]]:
