@@ -28,7 +28,8 @@ def run_page(study: Study) -> None:
         sections.setdefault(page.section, []).append(entry)
 
     def land() -> None:
-        st.switch_page(allowed[0], query_params=st.query_params.to_dict())
+        query = {name: st.query_params.get_all(name) for name in st.query_params}
+        st.switch_page(allowed[0], query_params=query)
 
     sections[PAGES[0].section].append(st.Page(land, title="Hubbub", default=True, visibility="hidden"))
     st.navigation(sections, expanded=True).run()

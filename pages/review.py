@@ -11,7 +11,7 @@ from dashboard.accuracy.widgets import choose_task, mount_styled
 from dashboard.context import current_study
 from dashboard.navigation import link, offer_pages
 from dashboard.widgets.provenance import show_provenance
-from dashboard.widgets.selection import choose_family, choose_session
+from dashboard.widgets.selection import NO_SUCH_FAMILY, choose, choose_family, choose_session
 
 QUEUES = {
     "Random": ("random", "Start here: random clips show how the model does on an ordinary day."),
@@ -46,15 +46,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         start = st.selectbox("From", list(starts_s)[::-1], width=100)
         wish |= {"session": session.id, "from_elapsed_s": starts_s[start]}
     else:
-        names = [family.name for family in study.families.all()]
-        only = st.selectbox(
-            "Family",
-            names,
-            index=None,
-            placeholder="All families",
-            key="only",
-            bind="query-params",
-            width=190,
+        names = {family.name: family.name for family in study.families.all()}
+        only = (
+            choose("Family", "only", {"": "All families"} | names, width=190, missing=NO_SUCH_FAMILY) or None
         )
         percent = st.number_input(
             "Double-code (%)",

@@ -12,7 +12,7 @@ from dashboard.context import current_study
 from dashboard.navigation import link
 from dashboard.widgets import browsing
 from dashboard.widgets.browsing import scope_parameters
-from dashboard.widgets.selection import choose
+from dashboard.widgets.selection import choose, choose_day
 from dashboard.widgets.text import plain
 
 study = current_study()
@@ -41,11 +41,18 @@ def title(day: Day) -> str:
 
 with days_place:
     days = recorded_days(selection)
-    day = day_named(choose("Day", "day", {str(one): title(one) for one in days}, str(latest_day(selection))))
+    day = day_named(
+        choose_day(study, family, {str(one): title(one) for one in days}, str(latest_day(selection)))
+    )
     earlier = {
         str(one): title(one) for one in days if isinstance(one, date) and isinstance(day, date) and one < day
     }
-    since = choose("Back to", "since", {"": "That day only"} | earlier)
+    since = choose(
+        "Back to",
+        "since",
+        {"": "That day only"} | earlier,
+        missing="This family has no scored recording on {} to go back to.",
+    )
 summary = Summary(family, selection, day, date.fromisoformat(since) if since else None)
 
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -10,13 +10,12 @@ import streamlit as st
 from core.data.tasks import TASKS
 from core.data.vocabulary import LabelTask
 from dashboard.components import mount as components
+from dashboard.widgets.selection import in_address
 
 
 def choose_task() -> LabelTask:
     names = {kind.labels_title: task for task, kind in TASKS.items() if kind.labels}
-    name = st.segmented_control(
-        "Task", list(names), default=next(iter(names)), required=True, key="task", bind="query-params"
-    )
+    name = in_address(st.segmented_control, "Task", "task", list(names), next(iter(names)), required=True)
     return cast(LabelTask, names[name])
 
 

@@ -23,7 +23,7 @@ from dashboard.context import current_study
 from dashboard.navigation import link, offer_pages
 from dashboard.widgets.feedback import showing_problems
 from dashboard.widgets.provenance import show_provenance
-from dashboard.widgets.selection import choose_family, choose_session
+from dashboard.widgets.selection import NO_SUCH_FAMILY, choose_family, choose_session, in_address
 from dashboard.widgets.text import plain
 
 SLOW_SESSIONS = 30  # tallying more than this many takes long enough to show progress
@@ -41,33 +41,38 @@ def controls() -> Any:
 
 
 def choose_scope(study: Study) -> Scope:
-    """It stays in the URL, and follows the user from page to page."""
-    hours = st.segmented_control(
+    """It stays in the address, and follows the user to a page whose address says nothing of it."""
+    usual: tuple[str, list[str]] = ("Daytime", [])
+    if "hours" not in st.query_params and "without" not in st.query_params:
+        usual = st.session_state.get("last_scope", usual)
+    hours = in_address(
+        st.segmented_control,
         "Hours",
+        "hours",
         ("Daytime", "All"),
-        default="Daytime",
+        usual[0],
         required=True,
-        key="hours",
-        bind="query-params",
-        persist_state="session",
         help=f"The study counts {Scope.of(study)}, so that long and short recordings compare fairly.",
     )
-    without = st.pills(
+    without = in_address(
+        st.pills,
         "Leave out",
+        "without",
         [word.capitalize() for word in OMIT_WORDS.values()],
+        usual[1],
         selection_mode="multi",
-        key="without",
-        bind="query-params",
-        persist_state="session",
         help="Sleep is what someone marked as sleep. Steady noise is white noise with nothing else heard.",
     )
+    st.session_state["last_scope"] = hours, without
     return Scope.of(study, omit_named(without), all_time=hours == "All")
 
 
 def choose_families(study: Study) -> list[str]:
     """None chosen means all."""
     names = [family.name for family in study.families.all()]
-    return st.multiselect("Families", names, placeholder="All", key="only", bind="query-params", width=160)
+    return in_address(
+        st.multiselect, "Families", "only", names, [], missing=NO_SUCH_FAMILY, placeholder="All", width=160
+    )
 
 
 def select(study: Study, sessions: Sequence[Session] | None, scope: Scope) -> Selection:

@@ -217,6 +217,54 @@ def test_a_diary_is_marked_from_the_page(tab):
     expect(tab.locator(".annotation", has_text="Sleep")).to_be_visible()
 
 
+def settle(tab, address):
+    expect(tab).to_have_url(re.compile(address))
+    tab.locator("[data-test-script-state=notRunning]").wait_for()
+
+
+def test_back_returns_to_what_was_shown_one_click_at_a_time(tab, home):
+    study = library_of(home[0]).create_study("days")
+    for day in (2, 3):
+        add_scored(study, runs((1, 300)), datetime(2026, 3, day, 9))
+    entries = tab.evaluate("history.length")
+    tab.goto("/summary?study=days&hours=All")
+    settle(tab, "day=2026-03-03")
+    tab.get_by_role("combobox", name="Day").click()
+    tab.get_by_role("option", name="2 Mar").click()
+    settle(tab, "day=2026-03-02")
+    tab.get_by_text("Crying", exact=True).click()
+    settle(tab, "without=Crying")
+    summary, sidebar = tab.url, tab.get_by_test_id("stSidebarNav")
+    sidebar.get_by_text("Sounds", exact=True).click()
+    settle(tab, "sounds.*hours=All&without=Crying")
+    tab.get_by_text("Crying", exact=True).click()
+    settle(tab, "sounds.*hours=All$")
+    sidebar.get_by_text("Day", exact=True).click()
+    settle(tab, "day.*session=")
+    assert "2 Mar" in tab.get_by_role("combobox", name="Session").input_value()
+    assert tab.evaluate("history.length") - entries == 6
+
+    tab.evaluate("history.go(-3)")
+    expect(tab.locator("h2")).to_contain_text("2 Mar")
+    expect(tab.get_by_role("link", name="Download PDF")).to_have_attribute("href", re.compile("all.*crying"))
+    assert tab.url == summary
+    tab.go_back()
+    expect(tab.get_by_role("link", name="Download PDF")).to_have_attribute("href", re.compile("hours=all$"))
+
+
+def test_an_outcome_is_scrolled_into_view(tab):
+    tab.set_viewport_size({"width": 390, "height": 500})
+    tab.goto("/study?study=main")
+    for button, outcome in ("Save", "Saved the daytime"), ("Delete study", "nothing was deleted"):
+        pressed = tab.get_by_role("button", name=button, exact=True)
+        pressed.evaluate(
+            "(button, block) => button.scrollIntoView({block})", "start" if button == "Save" else "end"
+        )
+        pressed.press("Enter")
+        expect(tab.get_by_text(outcome)).to_be_in_viewport()
+    tab.set_viewport_size({"width": 1366, "height": 1000})
+
+
 def test_without_the_right_to_listen_there_are_scores_and_no_player(tab, home):
     study = home[0]
     library_of(study).accounts().add("boss", "a long password", runs_library=True)

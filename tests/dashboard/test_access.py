@@ -71,6 +71,7 @@ WHO_IS_ANSWERED = {
     ("GET", "/api/report.pdf"): (STAFF | CLINICIANS, about_family),
     ("GET", PLOTLY_URL): (set(PEOPLE), {}),
     ("GET", "/account"): (set(PEOPLE), {}),
+    **{("GET", f"/{name}"): (set(PEOPLE), {}) for name in ("", *WHO_OPENS)},  # the same empty frame
 }
 SIGNING_IN_AND_OUT = {("GET", "/sign-in"), ("POST", "/sign-in"), ("POST", "/sign-out"), ("POST", "/account")}
 
