@@ -40,7 +40,7 @@ def current_study() -> Study:
         st.query_params["study"] = name
     study = library.study(name, user)
     st.session_state["last_study"] = name
-    return study
+    return study.holding_models()
 
 
 def usual_study(library: Library, user: User, names: list[str]) -> str:

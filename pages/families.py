@@ -6,10 +6,12 @@ from core.wording import count_text, minutes_text
 from dashboard.components.families import show_families
 from dashboard.context import current_study
 from dashboard.widgets import browsing
+from dashboard.widgets.provenance import point_to_models
 from dashboard.widgets.text import plain
 
 study = current_study()
 browsing.show_heading(study, "Who has been recorded?")
+point_to_models(study)
 families = study.families.all()
 if not families:
     browsing.stop_empty(study, "No family has been recorded in this study yet.")

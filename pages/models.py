@@ -3,7 +3,7 @@ import streamlit as st
 from core.library.upkeep.model_store import ModelStore
 from dashboard.context import current_study, served_library
 from dashboard.models.choosing import by_task, choose_models, show_cards
-from dashboard.models.comparing import compare_models
+from dashboard.models.comparing import COMPARING_TAB, compare_models, compare_on_study
 from dashboard.models.getting import offer_downloads, offer_import
 from dashboard.models.model_text import demo_sounds
 from dashboard.widgets.provenance import show_provenance
@@ -13,10 +13,10 @@ installed, store = by_task(study), ModelStore(served_library(), demo_sounds, stu
 
 st.title("Which models score this study?", anchor=False)
 show_provenance(study)
-choose_models(study, installed)
+candidate = choose_models(study, installed)
 
 cards, comparing, getting = st.tabs(
-    ["Model cards", "Compare two models", "Get published models"],
+    ["Model cards", COMPARING_TAB, "Get published models"],
     key="tab",
     bind="query-params",
     on_change="rerun",
@@ -26,6 +26,8 @@ if cards.open:
         show_cards(study, installed, store)
 if comparing.open:
     with comparing:
+        if candidate:
+            compare_on_study(study, candidate)
         compare_models(study, installed)
 if getting.open:
     with getting:

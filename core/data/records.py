@@ -20,10 +20,16 @@ class SpanKind(StrEnum):
 class Settings:
     simulated: bool
     model_names: dict[str, str]  # by task
+    next_model_names: dict[str, str] | None  # those that it is switching to
     daytime_start_hour: int
     daytime_end_hour: int
     minimum_hours: float
     server_folders: list[str]
+
+    @property
+    def chosen_model_names(self) -> dict[str, str]:
+        """What a further choice builds on."""
+        return self.next_model_names or self.model_names
 
 
 @dataclass(frozen=True)

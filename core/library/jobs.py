@@ -47,6 +47,7 @@ class Job:
     message: str
     audio_s: float  # 0 for work that is not measured in audio
     finished_at: datetime | None
+    model_names: dict[str, str]  # empty unless it is scoring
 
 
 @dataclass
@@ -58,7 +59,8 @@ class Jobs:
     def queue_scoring(self, sessions: Iterable[Session], models: ModelSet) -> None:
         """Also with models other than the study's, to compare them."""
         self._gate.require(Permission.ADD)
-        sessions = self._gate.current(sessions)
+        if not (sessions := self._gate.current(sessions)):
+            return
         with self._gate.store.database.write() as connection:
             rows = connection.execute(schema.jobs.select().where(self._in_study, _columns.kind == "score"))
             alike = {row.session_id: row for row in rows if row.settings == models.names}
@@ -84,18 +86,15 @@ class Jobs:
         sessions = self._gate.snapshot.sessions
         return [_job(row, sessions.get(row.session_id)) for row in sorted(rows, key=lambda row: row.id)]
 
-    def time_left_s(self) -> float:
-        """At the speed last measured with the study's models, or else the one on their cards."""
-        measured = schema.jobs.select().where(_columns.kind == "score", _columns.speed > 0)
-        with self._gate.store.database.read() as connection:
-            rows = connection.execute(measured.order_by(_columns.started_at.desc()).limit(20)).all()
-        speeds = [row.speed for row in rows if row.settings == self._gate.settings.model_names][:3]
-        audio_left_s = sum(
-            job.audio_s * (1 - job.progress * (job.kind == "score")) for job in self.all(*UNFINISHED)
-        )
-        return (
-            audio_left_s / max(speeds) if speeds else expected_seconds(self._gate.models.models, audio_left_s)
-        )
+    def time_left_s(self, *, with_switch: bool = True) -> float:
+        """A switch of models waits for all other jobs."""
+        settings, jobs = self._gate.settings, self.all(*UNFINISHED)
+        others = [job for job in jobs if job.model_names != settings.next_model_names]
+        left_s = self._time_s(others, settings.model_names)
+        if with_switch and settings.next_model_names:
+            switching = [job for job in jobs if job.model_names == settings.next_model_names]
+            left_s += self._time_s(switching, settings.next_model_names)
+        return left_s
 
     def cancel(self, *job_ids: int) -> None:
         """What was scored so far is kept for a retry."""
@@ -110,6 +109,19 @@ class Jobs:
         finished = self._visible & _columns.id.in_(job_ids) & _columns.state.not_in(UNFINISHED)
         with self._gate.store.database.write() as connection:
             connection.execute(schema.jobs.delete().where(finished))
+
+    def _time_s(self, jobs: list[Job], model_names: dict[str, str]) -> float:
+        """At the speed last measured with these models, or else the one on their cards."""
+        measured = sa.select(_columns.speed).where(_columns.settings == model_names, _columns.speed > 0)
+        with self._gate.store.database.read() as connection:
+            speeds = connection.scalars(measured.order_by(_columns.started_at.desc()).limit(3)).all()
+        audio_s = sum(job.audio_s * (1 - job.progress if job.model_names else 1) for job in jobs)
+        if speeds:
+            return audio_s / max(speeds)
+        installed = self._gate.store.registry.installed()
+        return expected_seconds(
+            [installed[name] for name in model_names.values() if name in installed], audio_s
+        )
 
     def _change(
         self, job_ids: tuple[int, ...], states: tuple[State, ...], action: str, **values: Any
@@ -184,4 +196,5 @@ def _job(row: sa.Row[Any], session: Session | None) -> Job:
         row.message,
         audio_s,
         row.finished_at,
+        row.settings if row.kind == "score" else {},
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from core.data.records import Settings
-from core.errors import AccessError, HubbubError
+from core.errors import HubbubError
 from core.library.access.accounts import Members
 from core.library.access.activity import read_activity
 from core.library.access.gate import Gate
@@ -27,7 +27,8 @@ from core.library.sessions.labels import Labels
 from core.library.sessions.removal import Removal
 from core.library.sessions.sessions import Sessions
 from core.library.sessions.spans import Spans
-from core.models.card import LEARNT_WITHDRAWN, Model, ModelSet
+from core.library.sessions.switching import Switch
+from core.models.card import Model, ModelSet
 from core.models.registry import Registry
 
 
@@ -52,6 +53,7 @@ class Study:
         self.editing = Editing(gate)
         self.removal = Removal(gate)
         self.labels = Labels(gate)
+        self.switch = Switch(gate)
         self.can, self.require, self.log = gate.can, gate.require, gate.log
 
     @property
@@ -83,14 +85,13 @@ class Study:
 
     @property
     def installed_models(self) -> dict[str, Model]:
-        """One trained in another study is hidden, unless someone who runs the library chooses it here."""
         self.require(Permission.BROWSE)
-        in_use = self.settings.model_names.values()
-        return {
-            name: model
-            for name, model in self._gate.store.registry.installed().items()
-            if model.card.study_id in (None, self.id) or name in in_use or self.user.runs_library
-        }
+        installed = self._gate.store.registry.installed()
+        return {name: model for name, model in installed.items() if self._gate.sees_model(model)}
+
+    def holding_models(self, as_in: Settings | None = None) -> "Study":
+        """For one page, report or export, which a switch of models must not change halfway."""
+        return Study(self._gate.holding(as_in or self.settings))
 
     def withdrawn_models(self, models: Iterable[Model]) -> list[str]:
         self.require(Permission.SUMMARIES)
@@ -113,19 +114,8 @@ class Study:
             return read_activity(connection, self.id, limit)
 
     def use_models(self, models: ModelSet) -> None:
-        """Earlier results are kept, so switching back is instant."""
-        self.require(Permission.ADMINISTER)
-        if not self.installed_models.keys() >= set(models.names.values()):
-            raise AccessError("There is no such model for you in this study.")
-        jobs, earlier = schema.jobs.c, self.settings.model_names
-        for name in self.withdrawn_models(one for one in models.models if one.name not in earlier.values()):
-            raise HubbubError(f"Model {name} {LEARNT_WITHDRAWN}. Train it again.")
-        self._update("chose models", ", ".join(models.names.values()), model_names=models.names)
-        if earlier != models.names:  # or days of work for a slow model would stay ahead in the queue
-            unwanted = (jobs.study_id == self.id, jobs.kind == "score", jobs.settings == earlier)
-            with self._gate.store.database.write() as connection:
-                connection.execute(schema.jobs.delete().where(*unwanted))
-        self.jobs.queue_scoring(self.sessions.all(), models)
+        """The study switches once they have scored it. Earlier results are kept, for switching back."""
+        self.switch.start(models)
 
     def set_daytime(self, start_hour: int, end_hour: int, minimum_hours: float) -> None:
         self.require(Permission.ADMINISTER)

@@ -4,7 +4,6 @@ import polars as pl
 import streamlit as st
 
 from core.analysis.evaluation.evaluation import POOLED
-from core.analysis.evaluation.judging import with_model
 from core.library.access.permissions import Permission
 from core.library.jobs import UNFINISHED, State
 from core.library.study import Study
@@ -16,7 +15,8 @@ from dashboard.accuracy.training_files import ablation_figure, comparison_table
 from dashboard.accuracy.widgets import show_table
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study
-from dashboard.models.model_text import scoring_outlook
+from dashboard.models.switch_text import switch_in_words
+from dashboard.navigation import offer_pages
 from dashboard.widgets.feedback import done
 from dashboard.widgets.text import plain
 
@@ -61,7 +61,9 @@ def show_result(study: Study, model: Model, report: Report) -> None:
             st.markdown(
                 f"**{plain(model.name)}**{badge} · {about}  \n{plain(report.verdict())}", width="stretch"
             )
-            if not in_use:
+            if not in_use and model.name in study.settings.chosen_model_names.values():
+                offer_pages(study, models="The study is switching to it")
+            elif not in_use:
                 _offer_adoption(study, model)
         details = st.expander("Details", key=f"details_{model.name}", on_change="rerun")
         if details.open:
@@ -73,11 +75,10 @@ def _offer_adoption(study: Study, model: Model) -> None:
     may_adopt = study.can(Permission.ADMINISTER)
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Use this model", key=f"adopt_{model.name}", disabled=not may_adopt):
-            seconds = study.results.time_to_score_s(study.sessions.all(), with_model(study.models, model))
             adopt(study, model)
-            done(f"This study now uses {model.name}. {scoring_outlook(seconds)}")
+            done(f"This study {switch_in_words(study)}")
         st.caption(
-            "Sessions are scored again, and show no results until then. Switching back is instant."
+            "The study switches once every session is scored again. Switching back is instant."
             if may_adopt
             else "An admin of the study can do this."
         )

@@ -21,7 +21,8 @@ def show_queue(study: Study) -> None:
 
 def _show() -> None:
     study = current_study()
-    jobs = [job for job in study.jobs.all() if job.kind in _DOING]
+    switching_to = study.switch.settings.next_model_names  # those jobs are shown on the Models page
+    jobs = [job for job in study.jobs.all() if job.kind in _DOING and job.model_names != switching_to]
     if not jobs:
         return
     st.subheader("Progress", anchor=False)
@@ -29,7 +30,7 @@ def _show() -> None:
         (job for job in jobs if job.state in UNFINISHED), key=lambda job: job.state != State.RUNNING
     )
     if unfinished:
-        left_s = study.jobs.time_left_s()
+        left_s = study.jobs.time_left_s(with_switch=False)
         left = f"about {spoken_duration(left_s)} left" if left_s >= 100 else "under 2 min left"
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(

@@ -100,7 +100,7 @@ def report(
     from core.files import replacing
     from dashboard.report.summary import path_in, summary_pdf
 
-    opened = open_study(library, study)
+    opened = open_study(library, study).holding_models()
     last, first = (date_named(text) if text else None for text in (day, since))
     scope = Scope.of(opened, omit_named(_split(without)), all_time=all_hours)
     summary = Summary.of(opened, opened.families.get(family), last, first, scope)

@@ -130,7 +130,7 @@ def evaluate(
     from core.analysis.evaluation.files import evaluate_study, write_evaluation
     from core.analysis.evaluation.validation import validation_status
 
-    opened = open_study(library, study)
+    opened = open_study(library, study).holding_models()
     with progress_bar("Scoring the labelled sessions") as progress:
         evaluations = evaluate_study(opened, model or (), level, progress)
     written = write_evaluation(opened, evaluations, out)

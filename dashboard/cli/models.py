@@ -13,6 +13,7 @@ from dashboard.cli.console import progress_bar, say, warn
 from dashboard.cli.options import LibraryOption, StudyOption, open_study
 
 if TYPE_CHECKING:
+    from core.library.study import Study
     from core.library.upkeep.model_store import ModelStore
     from core.progress import StepProgress
 
@@ -26,8 +27,10 @@ ModelOption = Annotated[str | None, typer.Option(metavar="NAME", help="Instead o
 @app.command("list")
 def list_models(library: LibraryOption = None, study: StudyOption = "main") -> None:
     """The installed models, and the published ones that are not."""
+    from core.models.generations import with_newest_builtin
     from core.models.published.catalog import PUBLISHED
     from dashboard.models.model_text import DAY_HOURS, time_for_a_day
+    from dashboard.models.switch_text import NEWER_MODELS
 
     opened = open_study(library, study)
     installed, in_use = opened.registry.installed(), opened.settings.model_names.values()
@@ -35,6 +38,8 @@ def list_models(library: LibraryOption = None, study: StudyOption = "main") -> N
     withdrawn = opened.withdrawn_models(installed.values())
     for name, model in installed.items():
         state = "in use" if name in in_use else "installed"
+        if name not in in_use and name in opened.settings.chosen_model_names.values():
+            state = "switching to"
         if name in withdrawn:
             state += ", learnt from withdrawn audio"
         rows.append((name, model.card.task, state, time_for_a_day(model), model.card.title))
@@ -48,6 +53,10 @@ def list_models(library: LibraryOption = None, study: StudyOption = "main") -> N
         say("  ".join(map(str.ljust, row, widths)).rstrip())
     for problem in opened.registry.damaged().values():
         warn(problem)
+    if opened.settings.next_model_names:
+        warn(switch_status(opened))
+    elif (newer := with_newest_builtin(opened.settings.model_names)) != opened.settings.model_names:
+        warn(f"{NEWER_MODELS} See how they differ on the Models page, or run: {_use_command(opened, newer)}")
 
 
 @app.command()
@@ -133,23 +142,39 @@ def import_files(
 def use(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SET] [NAME]...", help="builtin or published, or single models."),
+        typer.Argument(
+            metavar="[SET] [NAME]...",
+            help="builtin, builtin-2 and so on, published, or single models.",
+        ),
     ] = None,
     chaos_model: ModelOption = None,
     tag_model: ModelOption = None,
     event_model: ModelOption = None,
+    now: Annotated[
+        bool,
+        typer.Option("--now", help="Switch at once. A session that they have not scored has no results."),
+    ] = False,
+    cancel: Annotated[bool, typer.Option("--cancel", help="Give up a switch that is under way.")] = False,
     library: LibraryOption = None,
     study: StudyOption = "main",
 ) -> None:
-    """Choose a study's models. Earlier results are kept."""
-    from core.models.registry import NAMED_SETS, set_title
-    from dashboard.models.model_text import scoring_outlook
+    """Choose a study's models. It switches once they have scored it, and keeps the earlier results."""
+    from core.models.registry import NAMED_SETS
+    from dashboard.models.switch_text import switch_in_words
 
-    if not (names or chaos_model or tag_model or event_model):
+    opened, is_named = open_study(library, study), bool(names or chaos_model or tag_model or event_model)
+    if cancel and (is_named or now):
+        raise HubbubError("--cancel takes no model and no --now. Give it alone.")
+    if cancel:
+        opened.switch.cancel()
+        say(f"Study '{opened.name}' {switch_in_words(opened)}")
+        return
+    if not (is_named or (now and opened.settings.next_model_names)):
         raise HubbubError("Name a set (builtin or published) or a model. See `hubbub models list`.")
-    opened = open_study(library, study)
-    registry, chosen = opened.registry, dict(opened.settings.model_names)
-    for name in sorted(names or [], key=lambda name: name not in NAMED_SETS):
+    registry, chosen = opened.registry, dict(opened.settings.chosen_model_names)
+    # A script that is run again after an upgrade must not change the study's instrument.
+    names = [opened.switch.builtin_generation() if name == "builtin" else name for name in names or []]
+    for name in sorted(names, key=lambda name: name not in NAMED_SETS):
         if name in NAMED_SETS:
             chosen.update(NAMED_SETS[name].items())
         elif model := registry.installed().get(name):
@@ -161,11 +186,15 @@ def use(
         tags=tag_model or chosen["tags"],
         events=event_model or chosen["events"],
     )
-    seconds = opened.results.time_to_score_s(opened.sessions.all(), models)
     opened.use_models(models)
-    say(f"Study '{opened.name}' uses: {set_title(models.names)}. {scoring_outlook(seconds)}")
-    if seconds:
+    left_out = opened.switch.finish_now() if now else []
+    say(f"Study '{opened.name}' {switch_in_words(opened)}")
+    if left_out:
+        warn(f"Without results until they are scored: {', '.join(session.title for session in left_out)}.")
+    if opened.jobs.time_left_s():
         say("A running dashboard starts on it now. Otherwise run: hubbub work")
+    elif opened.settings.next_model_names:
+        warn(switch_status(opened))
 
 
 @app.command()
@@ -173,6 +202,38 @@ def remove(name: NameArgument, library: LibraryOption = None) -> None:
     """Delete a model that no study uses."""
     _store(library).remove(name)
     say(f"Removed {name}.")
+
+
+def switch_status(study: "Study") -> str:
+    """Of a study that is switching: how far it is, and what an admin can do."""
+    from core.models.registry import set_title
+    from dashboard.models.switch_text import stuck_lines
+
+    settings, command = study.settings, _use_command(study, {})
+    lines = [
+        f"Study '{study.name}' still shows the results of {set_title(settings.model_names)}, and has not "
+        f"yet switched to {set_title(settings.chosen_model_names)}."
+    ]
+    try:
+        if rescoring := study.switch.pending():
+            lines.append(f"Sessions scored again: {len(rescoring.done):,} of {rescoring.total:,}.")
+        if rescoring and rescoring.stuck:
+            lines += [
+                "It is held up by:",
+                *(f"  {line}" for line in stuck_lines(rescoring.stuck)),
+                "Once the cause is mended, run: hubbub work --retry",
+                f"To switch without their results: {command} --now",
+            ]
+    except HubbubError as error:
+        lines.append(str(error))
+    return "\n".join([*lines, f"To stay as it is: {command} --cancel"])
+
+
+def _use_command(study: "Study", names: dict[str, str]) -> str:
+    from core.models.registry import set_title
+
+    words = ["hubbub models use", *set_title(names).replace(",", "").split()]
+    return " ".join(words if study.name == "main" else [*words, f'--study "{study.name}"'])
 
 
 def _store(library: Path | None) -> "ModelStore":

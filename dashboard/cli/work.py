@@ -8,6 +8,7 @@ import typer
 
 from core.errors import HubbubError
 from dashboard.cli.console import progress_bar, say, warn
+from dashboard.cli.models import switch_status
 from dashboard.cli.options import LibraryOption
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def work(
     from core.library.library import Library
     from core.library.sessions.scoring import queue_unscored
     from core.library.upkeep import worker
+    from core.models.registry import set_title
     from core.scoring.cluster import cluster_scorer
     from core.scoring.pipeline import local_scorer
     from core.wording import count_text, spoken_duration
@@ -36,6 +38,7 @@ def work(
     opened = Library(library)
     studies = [opened.study(name) for name in opened.study_names()]
     queues = [study.jobs for study in studies]
+    switching = [study for study in studies if study.settings.next_model_names]
     opened.seal_older_files()
     for one, queue in zip(studies, queues, strict=True):
         if retry:
@@ -64,7 +67,12 @@ def work(
         warn(problem)
     if failed := sum(len(queue.all(State.FAILED)) for queue in queues):
         warn(f"{count_text(failed, 'job')} failed. Once the cause is mended, run `hubbub work --retry`.")
-    if outcome.problems:
+    for one in switching:
+        if one.settings.next_model_names:
+            warn(switch_status(one))
+        else:
+            say(f"Study '{one.name}' now uses: {set_title(one.settings.model_names)}.")
+    if outcome.problems or any(one.settings.next_model_names for one in switching):
         raise typer.Exit(1)
 
 

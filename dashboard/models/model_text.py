@@ -22,7 +22,7 @@ def scoring_outlook(seconds: float) -> str:
     if not seconds:
         return "Nothing needs to be scored again."
     duration = spoken_duration(max(1, round(seconds)))
-    return f"Scoring will take about {duration} on this machine. A session shows no results until its turn."
+    return f"Scoring will take about {duration} on this machine."
 
 
 def card_sections(model: Model) -> dict[str, list[str]]:

@@ -37,10 +37,10 @@ def test_train_adopt_and_evaluate(study, tmp_path):
     app.run()
     assert "too few labels to tell" in text(app)
     assert app.dataframe[0].value["family"].tolist() == ["All families", "F1", "F2"]
-    assert "show no results until then" in text(app)
+    assert "switches once every session is scored" in text(app)
     click(app, "Use this model")
-    assert study.models.chaos.name == "main-chaos-quick-1"
     work(library_of(study), kinds=["score"])
+    assert study.models.chaos.name == "main-chaos-quick-1"
 
     third = add_session(study, tmp_path, "F3", seed=2)
     label_truly(study, [third])

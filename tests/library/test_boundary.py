@@ -19,12 +19,16 @@ from tests.team import THEIRS, build_team
 # They refuse nobody in the study, and answer with the user's own share, or with what is no family's.
 OPEN_TO_MEMBERS = {
     *("id", "name", "user", "grant", "can", "log", "settings", "revision", "models", "user_studies"),
-    *("withdrawn_models", "intake.confined", "confined_intake.confined"),
+    *("withdrawn_models", "holding_models", "switch.settings", "intake.confined", "confined_intake.confined"),
     *("families.all", "families.find", "sessions.all", "jobs.all", "jobs.time_left_s"),
     *("editing.missing_audio", "hourly_sums.overlaps"),
     # Only about the values passed in, or with a batch's refusals listed as its problems.
     *("results.is_scored", "results.unscored_recordings", "results.damaged"),
-    *(f"{intake}.{method}" for intake in ("intake", "confined_intake") for method in ("from_files", "preview", "add")),
+    *(
+        f"{intake}.{method}"
+        for intake in ("intake", "confined_intake")
+        for method in ("from_files", "preview", "add")
+    ),
 }
 
 

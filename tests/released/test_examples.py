@@ -156,6 +156,7 @@ def test_labels_and_evaluation(study):
 def test_training(library, study, tmp_path):
     label_truly(study, scored_families(study, tmp_path, count=2))
     run("training")
+    assert CliRunner().invoke(app, ["work"]).exit_code == 0
     assert library.study().models.chaos.name == "main-chaos-quick-1"
     assert pl.read_csv("results/main-chaos-quick-2-ablation.csv")["share"].min() == 1 / 8
 

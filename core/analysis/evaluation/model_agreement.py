@@ -1,16 +1,24 @@
-"""How far two models agree on one session."""
+"""How far two models agree, on one session or on a sample of a study."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from core.analysis.evaluation.metrics import kappa
+from core.data.records import Session
 from core.data.tasks import TASKS
 from core.data.vocabulary import Task
 from core.errors import HubbubError
 from core.library.derived.timeline import Timeline
+from core.library.study import Study
+from core.models.card import ModelSet
+
+SAMPLED_SESSIONS = 6
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,36 @@ class Agreement:
         """Cohen's, with windows weighted by their length. None when both give one answer throughout."""
         value = float(kappa(self.minutes))
         return None if np.isnan(value) else value
+
+
+def sample_sessions(study: Study, other: ModelSet) -> list[Session]:
+    """A few that have results and can get them from `other`, from as many families as possible.
+
+    They are drawn by their audio's checksum, so the sample is arbitrary and yet stays the same.
+    """
+    models, seen, turns = study.models, Counter[int](), {}
+    drawn = sorted(study.sessions.all(), key=lambda one: one.recordings[0].content_hash)
+    for session in drawn:
+        turns[session.id] = seen[session.family.id]
+        seen[session.family.id] += 1
+    usable = (
+        session
+        for session in sorted(drawn, key=lambda one: turns[one.id])
+        if study.results.is_scored(session, models)
+        and all(one.has_audio for one in study.results.unscored_recordings(session, other))
+    )
+    return list(islice(usable, SAMPLED_SESSIONS))
+
+
+def pooled_agreement(study: Study, sessions: Sequence[Session], other: ModelSet) -> dict[Task, Agreement]:
+    """The study's models against `other`, for each task. Empty if all the time is excluded."""
+    minutes: dict[Task, NDArray[np.float64]] = {}
+    for session in sessions:
+        first, second = study.results.timeline(session), study.results.timeline(session, other)
+        if not (first.segments["excluded"].all() or first.tags["excluded"].all()):
+            for task in TASKS:
+                minutes[task] = minutes.get(task, 0) + agreement(first, second, task).minutes
+    return {task: Agreement(TASKS[task].class_names, pooled) for task, pooled in minutes.items()}
 
 
 def agreement(first: Timeline, second: Timeline, task: Task) -> Agreement:

@@ -21,7 +21,9 @@ _NAMES: dict[LabelTask, str] = {"chaos": "chaos", "tags": "sounds"}
 def validation_status(study: Study) -> str:
     """For any role: it pools every family, and names none."""
     whole = with_every_family(study)
-    return whole.labels.cached("validation status", lambda: _status(whole))
+    return whole.labels.cached(
+        ("validation status", *whole.settings.model_names.values()), lambda: _status(whole)
+    )
 
 
 def _status(study: Study) -> str:

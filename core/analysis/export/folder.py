@@ -59,6 +59,7 @@ class Export:
         progress: Progress | None = None,
     ) -> None:
         study.require(Permission.EXPORT)
+        study = study.holding_models()
         self.study, self.what, self.file_format = study, list(dict.fromkeys(what)), file_format
         for names, known in ((what or [""], TABLES | ANNOTATIONS), ([file_format], WRITERS)):
             if unknown := [name for name in names if name not in known]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
@@ -12,7 +12,7 @@ from core.library.access.activity import record
 from core.library.access.permissions import Grant, Permission, User, find_grant
 from core.library.catalog.snapshot import Snapshot
 from core.library.catalog.store import Store
-from core.models.card import ModelSet
+from core.models.card import Model, ModelSet
 
 
 @dataclass
@@ -24,6 +24,7 @@ class Gate:
     name: str
     grant: Grant
     _checked_revision: int | None = None
+    _held: Settings | None = None
 
     @property
     def user(self) -> User:
@@ -38,11 +39,26 @@ class Gate:
 
     @property
     def settings(self) -> Settings:
-        return self.snapshot.settings
+        now, held = self.snapshot.settings, self._held
+        return (
+            replace(now, model_names=held.model_names, next_model_names=held.next_model_names)
+            if held
+            else now
+        )
 
     @property
     def models(self) -> ModelSet:
         return self.store.registry.model_set(**self.settings.model_names)
+
+    def holding(self, settings: Settings | None) -> "Gate":
+        """One that keeps to the models of `settings`, or with None follows the catalog."""
+        return self if settings is self._held else replace(self, _held=settings)
+
+    def sees_model(self, model: Model) -> bool:
+        """One trained in another study is hidden, unless someone who runs the library chooses it here."""
+        if model.card.study_id in (None, self.id) or self.user.runs_library:
+            return True
+        return model.name in (*self.settings.model_names.values(), *self.settings.chosen_model_names.values())
 
     def can(self, permission: Permission) -> bool:
         return self.grant.allows(permission)

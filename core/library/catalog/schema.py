@@ -74,6 +74,7 @@ studies = _table(
     _required("name", Text, unique=True),
     _required("simulated", Boolean, default=False),
     _required("model_names", JSON),  # task -> name
+    Column("next_model_names", JSON(none_as_null=True)),  # chosen, and still scoring the study
     _required("daytime_start_hour", Integer, default=7),
     _required("daytime_end_hour", Integer, default=19),
     _required("minimum_hours", Float, default=4.0),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from zlib import crc32
 
 import polars as pl
 
@@ -53,15 +54,16 @@ class HourlySums:
         return find_overlaps(self._gate.sessions())
 
 
-def refresh_hourly_sums(gate: Gate, session_id: int) -> None:
+def refresh_hourly_sums(gate: Gate, session_id: int, models: ModelSet | None = None) -> None:
     """Build the session's table now, so that no page has to."""
     session = gate.session(session_id)
-    _load(gate, session, gate.models, find_overlaps(gate.sessions(session.family)))
+    _load(gate, session, models or gate.models, find_overlaps(gate.sessions(session.family)))
 
 
 def stored_sums(store: Store, session: Session, models: ModelSet, overlaps: Overlaps) -> DerivedTable:
     inputs = fingerprint(session, models, overlaps.get(session.id))
-    return DerivedTable(store.folders.derived(session.id), "hours", inputs)
+    kind = f"hours-{crc32(models.key.encode()):08x}"  # a study that is switching models needs both
+    return DerivedTable(store.folders.derived(session.id), kind, inputs)
 
 
 def _load(gate: Gate, session: Session, models: ModelSet, overlaps: Overlaps) -> pl.DataFrame | None:

@@ -129,10 +129,11 @@ def _note_copy(
 
 
 def _insert(gate: Gate, plan: Plan, rows: dict[int, dict[str, Any]], job_id: int | None) -> int:
-    session, models = plan.session, gate.models
+    session = plan.session
     parts = [part for part in session.parts if part.recording.id in rows]
     name = session.name if plan.request.name or 0 in rows else Path(parts[0].recording.name).stem
     with gate.write("added session", f"{session.family.name}: {name}", narrow=True) as connection:
+        models = gate.holding(None).models  # in here, the study cannot switch models under it
         values = {
             "family_id": _family_id(connection, gate, plan),
             "name": name,

@@ -28,7 +28,8 @@ def queue_unscored(gate: Gate) -> None:
     """Sessions whose scores are missing or damaged with no job to say why, as after an upgrade."""
     with suppress(HubbubError):  # a model that is not installed; the pages say so
         models, sessions = gate.models, gate.sessions()
-        explained = {job.session.id for job in Jobs(gate).all(*UNFINISHED, *STOPPED) if job.session}
+        jobs = Jobs(gate).all(*UNFINISHED, *STOPPED)
+        explained = {job.session.id for job in jobs if job.session and job.model_names == models.names}
         damaged = {session.id for session in Results(gate).damaged(sessions, models)}
         unscored = [
             session
@@ -61,8 +62,8 @@ def score_session(
     if problems:
         raise HubbubError(" ".join(problems))
     refresh_flags(gate, session_id, models)
-    if models.key == gate.models.key:
-        refresh_hourly_sums(gate, session_id)
+    if models.names in (gate.settings.model_names, gate.settings.next_model_names):
+        refresh_hourly_sums(gate, session_id, models)
     # Now rather than on the first page that needs it, which may need hundreds.
     store_predictions(gate.store, gate.session(session_id), models)
 

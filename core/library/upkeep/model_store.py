@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from core.audio.chunk import Samples
 from core.errors import HubbubError
 from core.library.access.activity import record
@@ -75,8 +73,13 @@ class ModelStore:
 
     def _require_unused(self, name: str) -> None:
         with self.library.database.read() as connection:
-            studies = connection.execute(sa.select(schema.studies.c.name, schema.studies.c.model_names))
-            users = [study for study, names in studies if name.lower() in map(str.lower, names.values())]
+            rows = connection.execute(schema.studies.select()).all()
+        users = [
+            row.name
+            for row in rows
+            if name.lower()
+            in map(str.lower, [*row.model_names.values(), *(row.next_model_names or {}).values()])
+        ]
         if users:
             raise HubbubError(f"'{name}' is in use by: {', '.join(users)}. Choose another model there first.")
 

@@ -30,6 +30,7 @@ from core.library.intake.uploads import erase_abandoned_uploads
 from core.library.jobs import UNFINISHED, State, Stopped
 from core.library.library import Library
 from core.library.sessions.scoring import queue_unscored, score_session
+from core.library.sessions.switching import IS_FOR_A_SWITCH, Switch, idle_switches
 from core.library.study import Study
 from core.scoring.pipeline import Scorer, local_scorer
 
@@ -106,6 +107,7 @@ def work(
                 raise
     if worker.disk_full:
         raise worker.disk_full
+    worker.advance_switches()  # another worker may have done the last job
     return worker.outcome
 
 
@@ -147,6 +149,8 @@ class _Worker:
     outcome: Outcome = field(default_factory=Outcome)
     disk_full: DiskFullError | None = None
     _changed: threading.Event = field(default_factory=threading.Event)
+    _advancing: threading.Lock = field(default_factory=threading.Lock)
+    _advanced_at: int | None = None  # a revision
 
     def prepare(self) -> None:
         self.library.seal_older_files()
@@ -159,6 +163,15 @@ class _Worker:
         with unless_unwritable(), suppress(HubbubError):  # a study was deleted meanwhile
             for name in self.library.study_names():
                 refresh_outdated_flags(self.library.gate(name), self.stop.is_set)
+
+    def advance_switches(self) -> None:
+        """After any change: deleting a session or relinking its audio may be what a switch waited for."""
+        with self._advancing, unless_unwritable():
+            if (revision := self.library.database.revision) != self._advanced_at:
+                for name in idle_switches(self.library.database):
+                    with suppress(HubbubError):  # a model that cannot be used; the Models page says so
+                        Switch(self.library.gate(name)).advance()
+                self._advanced_at = revision
 
     def run_lane(self, kind: str) -> None:
         while not self.stop.is_set():
@@ -182,9 +195,11 @@ class _Worker:
             _columns.state.in_(UNFINISHED), _columns.kind.in_(self.handlers)
         )
         self._changed.clear()
+        if kind == "score":
+            self.advance_switches()
         with self.library.database.read() as connection:
             rows = connection.execute(
-                query.order_by(_columns.attempts >= _SUSPECT_ATTEMPTS, _columns.id)
+                query.order_by(_columns.attempts >= _SUSPECT_ATTEMPTS, IS_FOR_A_SWITCH, _columns.id)
             ).all()
         for job_id in (row.id for row in rows if row.kind == kind):
             with self._claim(job_id, kind) as row:

@@ -113,7 +113,7 @@ class QuickAdaptation:
 
     def __init__(self, request: Request, registry: Registry, progress: Progress) -> None:
         self.request = request
-        self.base: Model = getattr(registry.model_set(), request.task)
+        self.base: Model = getattr(registry.model_set(request.generation), request.task)
         self.files = weight_files(self.base)
         self.known = Linear.read(self.base.folder / self.files.linear)
 

@@ -118,7 +118,7 @@ class BuiltinAst(FineTuning):
     """Its trunk keeps the scaling that it was trained with."""
 
     def __init__(self, request: Request, registry: Registry, progress: Progress) -> None:
-        self.base = registry.model_set().tags
+        self.base = registry.model_set(request.generation).tags
         super().__init__(request, progress)
 
     def features(self, clip: Chunk) -> Features:

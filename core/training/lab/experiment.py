@@ -46,6 +46,7 @@ def train(
     study: Study, request: Request, progress: Progress = no_progress, *, job_id: int | None = None
 ) -> Trained:
     request, examples = checked(study, request, job_id)
+    request = with_fields(request, generation=study.switch.builtin_generation())
     read_share = 0.9 if request.recipe == "quick" else 0.15  # of the time, roughly
     make = pkgutil.resolve_name(request.entry.code)
     recipe = make(request, study.registry, part_of(progress, 0, 0.05))
@@ -169,7 +170,7 @@ class _Experiment:
         self.notes.append(
             f"{current.name} has learnt from all these families, so the built-in model stands in for it."
         )
-        return getattr(study.registry.model_set(), task), ~unheard
+        return getattr(study.registry.model_set(self.request.generation), task), ~unheard
 
     def _stored_answers(self) -> Indices:
         """Scored sessions give `chaos_level`, corrections included. Other clips go through the model."""

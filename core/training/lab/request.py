@@ -65,6 +65,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     layers: Layers = "all"
     scheme: Scheme = "resampled"
     public_folder: str = ""
+    generation: str = "builtin"  # of the built-in models to start from: `train` fills in the study's own
 
     @property
     def entry(self) -> RecipeEntry:

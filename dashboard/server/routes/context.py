@@ -8,7 +8,8 @@ from dashboard.context import served_library
 
 
 def request_study(request: Request) -> Study:
-    return served_library().study(request.query_params.get("study", DEFAULT_STUDY), request.state.user)
+    name = request.query_params.get("study", DEFAULT_STUDY)
+    return served_library().study(name, request.state.user).holding_models()
 
 
 async def read_body(request: Request, max_bytes: int) -> bytearray | None:

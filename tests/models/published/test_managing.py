@@ -89,7 +89,7 @@ def test_switching_keeps_both_results_and_drops_unwanted_work(session, study, mo
 
     assert "Scoring will take about" in models("use", "always-high").output
     models("use", "builtin")
-    assert len(study.jobs.all(*UNFINISHED)) == 1
+    assert not study.jobs.all(*UNFINISHED)
     work(library)
     assert not study.results.is_scored(session, other)
 

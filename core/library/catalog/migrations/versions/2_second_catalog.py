@@ -6,6 +6,7 @@ revision = "2"
 down_revision = "1"
 
 STATEMENTS = """
+ALTER TABLE studies ADD COLUMN next_model_names JSON;
 ALTER TABLE recordings ADD COLUMN other_version TEXT NOT NULL DEFAULT '';
 ALTER TABLE recordings ADD COLUMN opening_print TEXT;
 CREATE INDEX ix_recordings_opening_print ON recordings (opening_print);
