@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from core.audio.audiomoth import is_unexpanded
 from core.audio.decoders.wav_header import read_wav_header
 from core.audio.info import MAX_CHANNELS, MAX_DURATION_S, MAX_RATE_HZ, MIN_RATE_HZ, AudioInfo
 from core.errors import HubbubError
@@ -59,6 +60,11 @@ def _describe(path: Path, _version: str) -> AudioInfo:
     with path.open("rb") as file:
         magic = file.read(12)
         header = read_wav_header(file)
+        if header and is_unexpanded(path.name, file, header.metadata.get(b"LIST", b"")):
+            raise HubbubError(
+                f"{path} is a triggered AudioMoth recording (T.WAV), with its quiet stretches cut out. "
+                "Expand it first, with the AudioMoth Configuration App."
+            )
     if not magic:
         raise HubbubError(f"{path} is empty (0 bytes). Copy it from the recorder again.")
     if header and (info := header.describe(path)):
@@ -72,7 +78,9 @@ def _describe(path: Path, _version: str) -> AudioInfo:
     from core.audio.decoders import compressed  # slow to import, and most recordings are WAV
 
     is_understated = header is not None and header.understates_size
-    info = compressed.describe(path, ignore_wav_size=is_understated)
+    info = compressed.describe(
+        path, ignore_wav_size=is_understated, first_byte=header.first_byte if header else 0
+    )
     if info is None:
         raise HubbubError(f"{path} {_why_not_audio(path, magic)}")
     if header is None:

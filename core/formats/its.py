@@ -12,6 +12,7 @@ from xml.parsers import expat
 from core.audio.discover import is_clutter
 from core.audio.embedded_start import is_plausible_start
 from core.errors import HubbubError
+from core.formats.file_names import LENA_NAME
 
 MAX_BYTES = 500_000_000
 _MAX_DEPTH = 50
@@ -92,9 +93,20 @@ class ItsIndex:
         return matches[0] if len(matches) == 1 else None
 
 
+def lena_name(path: Path) -> str:
+    """Without whatever was added to it; empty for any other name."""
+    found = LENA_NAME.search(path.stem)
+    return found[0] if found else ""
+
+
+def lena_number(path: Path) -> str:
+    """What follows a LENA name, as in _2 for a piece or _007 for a child."""
+    found = re.search(LENA_NAME.pattern + r"_(\d+)(?![^\W_])", path.stem)
+    return found[1] if found else ""
+
+
 def _name_keys(path: Path) -> list[str]:
-    lena_name = re.search(r"\d{8}_\d{6}_\d{6}(_\d+(?![^\W_]))?", path.stem)
-    return [path.stem.casefold(), *([f"/{lena_name[0]}"] if lena_name else [])]
+    return [path.stem.casefold(), *([f"/{lena_name(path)}/{lena_number(path)}"] if lena_name(path) else [])]
 
 
 def _timing_attributes(path: Path) -> tuple[list[dict[str, str]], dict[str, str]]:

@@ -26,7 +26,7 @@ def add(
     family: Annotated[str, typer.Option(metavar="ID", help="It is created if it is new.")],
     start: Annotated[
         str | None,
-        typer.Option(metavar="TIME", help="In the family's time, such as 2026-03-07T09:00. Joins the files."),
+        typer.Option(metavar="TIME", help="In the family's time, such as 2026-03-07T09:00."),
     ] = None,
     timezone: TimezoneOption = "",
     join: Annotated[
@@ -114,6 +114,8 @@ def _show_preview(study: "Study", batch: "Batch") -> list[str]:
             say("  " + "; ".join(f"{name}: {text}" for name, text in sorted(details.items())))
         for note in plan.notes:
             say(f"  {note}")
+    for note in preview.notes:
+        say(note)
     for problem in preview.problems:
         warn(problem)
     return preview.problems

@@ -84,8 +84,8 @@ def test_a_new_familys_zone_is_not_assumed_against_its_its(study, stick):
 
 
 def test_split_files_join_in_natural_order(study, stick):
-    (session,) = add(study, stick("rec10.wav", "rec2.wav", "rec1.wav"), start=NINE).sessions
-    assert layout(session) == [("rec1.wav", 0, 12, 0), ("rec2.wav", 0, 12, 12), ("rec10.wav", 0, 12, 24)]
+    (session,) = add(study, stick("rec10.wav", "rec9.wav", "rec8.wav"), start=NINE).sessions
+    assert layout(session) == [("rec8.wav", 0, 12, 0), ("rec9.wav", 0, 12, 12), ("rec10.wav", 0, 12, 24)]
     assert session.start == datetime(2026, 3, 7, 15, tzinfo=UTC)
 
 
@@ -222,7 +222,7 @@ def test_a_stray_copy_does_not_take_the_typed_start(study, stick, family):
     batch = study.intake.from_files(
         [shutil.copy(old, old.with_name("day1 copy.wav")), new], family, start=NINE, timezone=CHICAGO
     )
-    (plan,), (session,) = study.intake.preview(batch).plans, study.intake.add(batch).sessions
+    (_, plan), (session,) = study.intake.preview(batch).plans, study.intake.add(batch).sessions
     for shown in plan.session, session:
         assert (shown.name, f"{shown.local_start:%T}") == ("unlisted", "09:00:00")
         assert layout(shown) == [("unlisted.wav", 0, 12, 0)]

@@ -16,9 +16,10 @@ _SPANS: dict[str, Callable[[mmap.mmap, AudioInfo], list[ByteSpan]]] = {
 }
 
 
-def describe(path: Path, *, ignore_wav_size: bool) -> AudioInfo | None:
+def describe(path: Path, *, ignore_wav_size: bool, first_byte: int = 0) -> AudioInfo | None:
     """None if no sound can be decoded from the file."""
-    if not (described := _describe(path, None, ignore_wav_size)):
+    audio = (first_byte, path.stat().st_size) if first_byte else None
+    if not (described := _describe(path, audio, ignore_wav_size)):
         return None
     whole, form = described
     if form not in _SPANS:

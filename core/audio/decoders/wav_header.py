@@ -59,6 +59,7 @@ class WavHeader:
     layout: WavLayout
     declared_bytes: int
     metadata: dict[bytes, bytes]
+    first_byte: int  # after any ID3 tags
 
     @property
     def understates_size(self) -> bool:
@@ -66,11 +67,10 @@ class WavHeader:
 
     @property
     def start(self) -> datetime | None:
-        text = (self.metadata.get(b"LIST", b"") + self.metadata.get(b"guan", b"")).decode("latin-1")
-        date = re.search(r"(?:ICRD.{4}|\nTimestamp:)(.{,40})", text, re.DOTALL)
-        return embedded_start(
-            comment=text, date=date[1] if date else "", bext=self.metadata.get(b"bext", b"")
-        )
+        text = self.metadata.get(b"LIST", b"") + self.metadata.get(b"guan", b"")
+        dates = re.findall(rb"(?:ICRD(?s:.{4})|\nTimestamp ?:)([^\0\n]{,60})", text)
+        comment, date = (one.decode(errors="replace") for one in (text, b"\n".join(dates)))
+        return embedded_start(comment=comment, date=date, bext=self.metadata.get(b"bext", b""))
 
     def annotate(self, info: AudioInfo) -> AudioInfo:
         """Adds the recorder's start, and how the header's size differs from the truth."""
@@ -97,7 +97,7 @@ class WavHeader:
             if 0 < duration_s - true_s < form.block_frames / form.rate_hz:
                 duration_s = true_s
         in_place = form.codec not in (PCM, FLOAT) and self.layout.data_bytes == self.declared_bytes
-        decoder = "sndfile" if in_place else "wav"
+        decoder = "sndfile" if in_place and not self.first_byte else "wav"
         return self.annotate(
             AudioInfo(path, form.rate_hz, form.channels, duration_s, decoder, layout=self.layout)
         )
@@ -105,8 +105,8 @@ class WavHeader:
 
 def read_wav_header(file: BinaryIO) -> WavHeader | None:
     """None if this is no WAV file."""
-    file_bytes = file.seek(0, 2)
-    if not re.match(rb"(RIFF|RF64|BW64)....WAVE", _read(file, 0, 12), re.DOTALL):
+    file_bytes, first_byte = file.seek(0, 2), _after_id3_tags(file)
+    if not re.match(rb"(RIFF|RF64|BW64)....WAVE", _read(file, first_byte, 12), re.DOTALL):
         return None
     metadata: dict[bytes, bytes] = {}
 
@@ -118,7 +118,7 @@ def read_wav_header(file: BinaryIO) -> WavHeader | None:
                 metadata[name] = metadata.get(name, b"") + _read(file, start, min(size, _METADATA_BYTES))
         return None
 
-    data = keep_metadata_until_data(12)
+    data = keep_metadata_until_data(first_byte + 12)
     if data is None:
         return None
     start, declared = data
@@ -126,7 +126,21 @@ def read_wav_header(file: BinaryIO) -> WavHeader | None:
         declared = int.from_bytes(metadata[b"ds64"][8:16], "little")
     size = _true_size(file, start, declared, file_bytes)
     keep_metadata_until_data(start + size + size % 2)
-    return WavHeader(WavLayout(metadata.get(b"fmt ", b""), start, size), declared, metadata)
+    return WavHeader(WavLayout(metadata.get(b"fmt ", b""), start, size), declared, metadata, first_byte)
+
+
+def _after_id3_tags(file: BinaryIO) -> int:
+    """Some tag editors put theirs in front of a WAV file, as they would in front of an MP3."""
+    position = 0
+    for _ in range(_MAX_CHUNKS):
+        head = _read(file, position, 10)
+        if len(head) < 10 or not head.startswith(b"ID3"):
+            break
+        size = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(reversed(head[6:])))
+        position += size + (20 if head[5] & 0x10 else 10)  # with a footer, or without
+        following = _read(file, position, _METADATA_BYTES)
+        position += len(following) - len(following.lstrip(b"\0"))
+    return position
 
 
 def _true_size(file: BinaryIO, start: int, declared: int, file_bytes: int) -> int:

@@ -1,7 +1,8 @@
 """The ways to add recordings to a study."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from core.audio.discover import files_under, find_audio
+from core.audio.discover import files_under, find_audio, passed_over
 from core.errors import HubbubError
 from core.formats import childproject
 from core.formats.clock import StartSource, zone_named
@@ -21,8 +22,8 @@ from core.library.access.permissions import OWNER, Permission
 from core.library.catalog import schema
 from core.library.intake.duplicates import likely_copies, whereabouts, without_strays
 from core.library.intake.families import Families
-from core.library.intake.grouping import group_files
-from core.library.intake.listing import group_rows
+from core.library.intake.grouping import Wishes, group_files
+from core.library.intake.listing import group_rows, settle_family_attributes
 from core.library.intake.pairing import Pairing
 from core.library.intake.plan import Plan, plan_session, usual_timezone
 from core.library.intake.register import Added, register
@@ -37,6 +38,7 @@ from core.progress import Progress, no_progress
 class Preview:
     plans: list[Plan]
     problems: list[str]
+    notes: list[str]
 
 
 @dataclass
@@ -53,9 +55,13 @@ class Intake:
         *,
         start: datetime | None = None,
         join: bool | None = None,
+        arranged: Sequence[Sequence[Path]] = (),
         **details: Any,
     ) -> Batch:
-        """One family's files or folders. `details` are fields of SessionRequest, such as `timezone`."""
+        """One family's files or folders. `details` are fields of SessionRequest, such as `timezone`.
+
+        `arranged` has the files of some sessions, in order. The first of those sessions takes the start.
+        """
         if timezone := details.get("timezone"):
             zone_named(timezone)
         named = [Path(path).expanduser().absolute() for path in paths]
@@ -67,12 +73,20 @@ class Intake:
         if len(named_its) == len(named):
             raise HubbubError("No audio was given. Choose the recordings too, not only their .its files.")
         audio = find_audio(path for path in named if not is_its(path))
-        batch = group_files(audio, SessionRequest(family, **details), start, join, pairing)
-        batch.problems += [
-            f"{path.name} fits none of these recordings. Give it the name of its audio, and put it beside it."
-            for path in named_its
-            if path not in pairing.used
-        ]
+        batch = group_files(
+            audio,
+            SessionRequest(family, **details),
+            Wishes(start, join, arranged),
+            pairing,
+            lambda info: bool(likely_copies(self._gate, info)),
+        )
+        for path in pairing.offered:
+            if path not in pairing.used:
+                (batch.problems if path in named_its else batch.notes).append(
+                    f"{path.name} fits none of these recordings. "
+                    "Give it the name of its audio, and put it beside it."
+                )
+        batch.notes += [note for folder in folders for note in passed_over(folder, self._may_read)]
         return batch
 
     def from_spreadsheet(
@@ -84,13 +98,14 @@ class Intake:
         date_order: DateOrder | None = None,
         timezone: str = "",
         trusts_file_names: bool = False,
+        chosen: Collection[Path] | None = None,
     ) -> Batch:
         """Audio is under `audio_folder`, or beside the spreadsheet. `timezone` is for new families."""
         if content is None:
             self._check(path)
         listed = read_recording_list(path, content=content, date_order=date_order)
         details = SessionRequest("", given_by=StartSource.SPREADSHEET, trusts_file_names=trusts_file_names)
-        return self._from_list(listed, details, (audio_folder or path.parent).absolute(), timezone)
+        return self._from_list(listed, details, (audio_folder or path.parent).absolute(), timezone, chosen)
 
     def from_childproject(self, folder: Path, *, timezone: str = "") -> Batch:
         folder = folder.absolute()
@@ -101,7 +116,7 @@ class Intake:
         return self._from_list(listed, details, folder / childproject.AUDIO_FOLDER, timezone)
 
     def preview(self, batch: Batch) -> Preview:
-        preview = Preview([], list(batch.problems))
+        preview = Preview([], list(batch.problems), list(batch.notes))
         for request in batch.requests:
             try:
                 preview.plans.append(self._previewed(self._checked(request)))
@@ -111,10 +126,11 @@ class Intake:
 
     def add(self, batch: Batch, progress: Progress = no_progress) -> Added:
         """Reads every file once, registers the sessions and queues their scoring."""
-        added = Added(problems=list(batch.problems))
+        added = Added(notes=list(batch.notes), problems=list(batch.problems))
         for number, request in enumerate(batch.requests, start=1):
             try:
                 register(self._gate, self._checked(request), added)
+                Uploads(self._gate).discard_unused(map(Path, request.copies))
             except HubbubError as error:
                 added.problems.append(_about(request, error))
             progress(number / len(batch.requests))
@@ -126,12 +142,13 @@ class Intake:
         for plan in plans:
             request = replace(self._checked(plan.request), timezone=plan.session.family.timezone)
             files = [replace(file, location=self._stored(file.path)) for file in request.files]
-            stored = msgspec.to_builtins(replace(request, files=tuple(files)))
+            stored = msgspec.to_builtins(replace(request, files=tuple(files), copies=()))
             settings = {"audio_s": plan.session.recorded_s, "request": stored}
             jobs.append(job_row(self._gate, "add", plan.session.title, settings))
         if jobs:
             with self._gate.store.database.write() as connection:
                 connection.execute(schema.jobs.insert(), jobs)
+            Uploads(self._gate).discard_waiting(Path(copy) for plan in plans for copy in plan.request.copies)
 
     def usual_timezone(self) -> str | None:
         self._gate.require(Permission.ADD)
@@ -139,6 +156,8 @@ class Intake:
 
     def _previewed(self, request: SessionRequest) -> Plan:
         plan = plan_session(self._gate, request)
+        if self.confined and not (plan.session.family.id or request.timezone):  # the server may be anywhere
+            raise HubbubError(f"Family {plan.session.family.name} is new. Say where it lives.")
         held = {
             info.path: session for info in plan.infos for session, _ in likely_copies(self._gate, info)[:1]
         }
@@ -152,7 +171,12 @@ class Intake:
         return plan
 
     def _from_list(
-        self, listed: RecordingList, details: SessionRequest, folder: Path, timezone: str
+        self,
+        listed: RecordingList,
+        details: SessionRequest,
+        folder: Path,
+        timezone: str,
+        chosen: Collection[Path] | None = None,
     ) -> Batch:
         self._check(folder)
         timezone = timezone and zone_named(timezone)
@@ -162,7 +186,8 @@ class Intake:
                 return Uploads(self._gate).waiting()
             return find_audio([folder]) if details.given_by is StartSource.SPREADSHEET else []
 
-        batch = group_rows(listed, details, folder, available, self._check)
+        batch = group_rows(listed, details, folder, available, self._check, chosen)
+        settle_family_attributes(batch, Families(self._gate).all())
         known = {family.name for family in Families(self._gate).all()}
         batch.requests = [
             request if request.timezone or request.family in known else replace(request, timezone=timezone)
@@ -174,6 +199,12 @@ class Intake:
         self._gate.require(Permission.ADD)
         if (self.confined or self._gate.user != OWNER) and not Uploads(self._gate).owns(path):
             ServerFolders(self._gate).check(path)
+
+    def _may_read(self, path: Path) -> bool:
+        with suppress(HubbubError):
+            self._check(path)
+            return path.is_file()
+        return False
 
     def _checked(self, request: SessionRequest) -> SessionRequest:
         for file in request.files:

@@ -7,18 +7,21 @@ import math
 from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, starmap
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from core.audio.info import AudioInfo
 from core.errors import HubbubError
 from core.formats.clock import StartSource, to_utc
-from core.formats.file_names import start_in_name
+from core.formats.file_names import starts_in_names
+from core.formats.file_series import are_tracks_of_one_take, numbering, steps_between
 from core.library.intake.request import SessionRequest
 from core.wording import spoken_duration
 
 STAMP_SLACK_S = 2  # recorders and tables give whole seconds
 MAX_SESSION_DAYS = 31
+_LONGEST_GAP = 20  # numbers further apart are times or ids, and no series
 
 Marks = list[tuple[float, datetime]]
 
@@ -48,7 +51,10 @@ def place(request: SessionRequest, infos: list[AudioInfo], zone: ZoneInfo) -> Pl
         if file.start
     ]
     stamps = [info.embedded_start for info in infos]
-    names = [start_in_name(info.path) if request.trusts_file_names else None for info in infos]
+    named = (
+        starts_in_names({info.path: info.duration_s for info in infos}) if request.trusts_file_names else {}
+    )
+    names = [named.get(info.path) for info in infos]
     has_zone = any(stamp and stamp.tzinfo for stamp in stamps)
     is_its_dated = not any(file.its and file.its.is_anonymised for file in request.files)
     sources = {  # the most trusted first
@@ -59,6 +65,8 @@ def place(request: SessionRequest, infos: list[AudioInfo], zone: ZoneInfo) -> Pl
     }
     pauses = its or next((marks for marks in sources.values() if len(marks) > 1), [])
     pieces, overlap_s = _cut(infos, borders_s, pauses, slack_s=0 if its else STAMP_SLACK_S)
+    if len({time for _, time in pauses}) < 2:
+        notes += filter(None, starmap(_doubt_about_following, pairwise(infos)))
     if overlap_s > STAMP_SLACK_S and pauses is given:
         raise HubbubError(
             f"The files of the session with {infos[0].path.name} overlap by {spoken_duration(overlap_s)}. "
@@ -84,6 +92,37 @@ def place(request: SessionRequest, infos: list[AudioInfo], zone: ZoneInfo) -> Pl
     if its:
         notes.append("The dates in its .its file are anonymised. To keep its pauses, add it with a start.")
     return Placement(None, StartSource.UNKNOWN, _cut(infos, borders_s, [], math.inf)[0], notes)
+
+
+def missing_between(before: Path, after: Path) -> str | None:
+    """Says so if two files are of one series, and those between them are missing."""
+    steps, own = steps_between(before, after) or 0, numbering(after)
+    if own.number is None or own.says_separate or not 1 < steps <= _LONGEST_GAP:
+        return None
+    first, last, word = own.number - steps + 1, own.number - 1, "Part" if own.says_part else "File"
+    missing = f"{word} {first} is" if first == last else f"{word}s {first} to {last} are"
+    return f"{missing} missing after {before.name}"
+
+
+def _doubt_about_following(before: AudioInfo, info: AudioInfo) -> str | None:
+    """Where no clock says when a file began. Raises if it cannot have followed the one before."""
+    if are_tracks_of_one_take(before.path, info.path):
+        raise HubbubError(
+            f"{before.path.name} and {info.path.name} are named like tracks that were recorded at the same "
+            "time, so they cannot follow each other. Add only one, or make each a session of its own."
+        )
+    if gap := missing_between(before.path, info.path):
+        return f"{gap}. {info.path.name} was placed straight after it, so later times may be too early."
+    is_twin = info.embedded_start and (info.embedded_start, info.frames) == (
+        before.embedded_start,
+        before.frames,
+    )
+    if is_twin and not numbering(info.path).says_part:
+        return (
+            f"{before.path.name} and {info.path.name} have the same start and length. "
+            "If they were recorded at the same time, split the session."
+        )
+    return None
 
 
 def _marks(stamps: list[datetime | None], borders_s: list[float], zone: ZoneInfo) -> Marks:

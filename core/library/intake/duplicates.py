@@ -14,10 +14,10 @@ from core.audio.sound_print import is_distinctive, opening_print, sound_print
 from core.data.records import Recording, Session
 from core.errors import HubbubError
 from core.formats.clock import StartSource
+from core.formats.file_series import is_next_number
 from core.library.access.gate import Gate
 from core.library.catalog import schema
 from core.library.catalog.recording_files import registered_audio
-from core.library.intake.grouping import is_next_number
 from core.library.intake.request import SessionRequest
 
 ALREADY_HERE = "is already here, in"  # a session is named next
@@ -80,15 +80,16 @@ def whereabouts(gate: Gate, session: Session) -> str:
     return "a session that someone else added"
 
 
-def _sounds_the_same(gate: Gate, info: AudioInfo, recording: Recording) -> bool:
+def has_same_sound(*files: AudioInfo) -> bool:
     """Some formats pad the end with a few samples of silence."""
+    ours, theirs = (
+        (np.trim_zeros(chunk.samples, "b") for chunk in iter_chunks(one, GRID_S)) for one in files
+    )
+    return all(np.array_equal(one, other) for one, other in zip_longest(ours, theirs, fillvalue=np.zeros(0)))
+
+
+def _sounds_the_same(gate: Gate, info: AudioInfo, recording: Recording) -> bool:
     try:
-        files = info, registered_audio(gate.store.database, recording)
-        ours, theirs = (
-            (np.trim_zeros(chunk.samples, "b") for chunk in iter_chunks(one, GRID_S)) for one in files
-        )
-        return all(
-            np.array_equal(one, other) for one, other in zip_longest(ours, theirs, fillvalue=np.zeros(0))
-        )
+        return has_same_sound(info, registered_audio(gate.store.database, recording))
     except HubbubError:
         return False

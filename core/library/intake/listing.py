@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -11,13 +11,15 @@ from pathlib import Path
 
 from core.audio.discover import natural_key
 from core.audio.probe import probe
+from core.data.records import Family
 from core.errors import HubbubError
 from core.formats.clock import zone_named
+from core.formats.file_series import is_next_number, numbering
 from core.formats.its import ItsTiming, read_its
 from core.formats.recording_list import ListedRecording, RecordingList
-from core.library.intake.grouping import SAYS_PART, is_next_number
 from core.library.intake.pairing import Check, Pairing
 from core.library.intake.request import AudioFile, Batch, SessionRequest
+from core.wording import count_text
 
 
 def group_rows(
@@ -26,8 +28,13 @@ def group_rows(
     folder: Path,
     available: Callable[[], list[Path]],
     check: Check,
+    chosen: Collection[Path] | None = None,
 ) -> Batch:
-    """A file that is not where its row says under `folder` is looked for by name among the `available`."""
+    """A file that is not where its row says under `folder` is looked for by name among the `available`.
+
+    With `chosen`, sessions that have none of those files are passed over.
+    """
+    real_chosen, passed_over = {os.path.realpath(path) for path in chosen or ()}, 0
     batch, seen = Batch(problems=list(listed.problems)), dict[str, str]()
     sessions, of_family = defaultdict(list), defaultdict(list)
     for row in listed.recordings:
@@ -45,8 +52,20 @@ def group_rows(
                 raise HubbubError(
                     f"family {family} has several time zones: {', '.join(sorted(zones))}. Keep one."
                 )
+            paths = []
             for row in rows:
-                path = _find(row.file, by_name, check, folder)
+                paths.append(_find(row.file, by_name, check, folder))  # noqa: PERF401 - an error names its row
+            unchosen = [
+                path for path in paths if chosen is not None and os.path.realpath(path) not in real_chosen
+            ]
+            if unchosen == paths:
+                passed_over += 1
+                continue
+            for row, path in zip(rows, paths, strict=True):
+                if path in unchosen:
+                    raise HubbubError(
+                        f"{path.name} was not chosen, but the rest of its session was. Choose it too."
+                    )
                 if (first := seen.setdefault(os.path.realpath(path), row.origin)) != row.origin:
                     raise HubbubError(f"{path.name} is also listed in {first}. List each file once.")
                 probe(path)
@@ -67,7 +86,32 @@ def group_rows(
             family_attributes={name: text for row in rows for name, text in row.family_attributes.items()},
         )
         batch.requests.append(request)
+        batch.notes += [
+            f"{other.origin} gives {name} as {text}, "
+            f"but its session takes {attributes[name]} from an earlier row."
+            for other in rows
+            for name, text in other.attributes.items()
+            if attributes.get(name, text) != text
+        ]
+    if passed_over:
+        batch.notes.append(f"{count_text(passed_over, 'session')} in the list had none of the chosen files.")
     return batch
+
+
+def settle_family_attributes(batch: Batch, known: Iterable[Family]) -> None:
+    """A family keeps its first value. A later one that differs is kept with its session, and named."""
+    of_family = defaultdict(dict, {family.name: dict(family.attributes) for family in known})
+    for index, request in enumerate(batch.requests):
+        first, differing = of_family[request.family], {}
+        for name, text in request.family_attributes.items():
+            if first.setdefault(name, text) != text:
+                differing[f"{name} (as listed)"] = text
+                batch.notes.append(
+                    f"Family {request.family} has {name} {first[name]}, but the row of "
+                    f"{request.files[0].path.name} says {text}. "
+                    f'That is kept with the session, as "{name} (as listed)".'
+                )
+        batch.requests[index] = replace(request, attributes=request.attributes | differing)
 
 
 def _join_split(sessions: dict[tuple[str, str], list[ListedRecording]]) -> None:
@@ -77,7 +121,7 @@ def _join_split(sessions: dict[tuple[str, str], list[ListedRecording]]) -> None:
     parts: list[ListedRecording] = []
     for key in lone:
         (row,) = sessions[key]
-        says_part = bool(SAYS_PART.search(row.file.stem))
+        says_part = numbering(row.file).says_part
         is_next = parts and parts[0].family == row.family and is_next_number(parts[-1].file, row.file)
         if is_next and (row.start == parts[0].start if row.start else says_part):
             parts += sessions.pop(key)

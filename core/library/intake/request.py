@@ -34,6 +34,7 @@ class SessionRequest:
     notes: str = ""
     attributes: dict[str, str] = field(default_factory=dict)
     family_attributes: dict[str, str] = field(default_factory=dict)
+    copies: tuple[str, ...] = ()  # of its files; any that were uploaded are removed
 
 
 @dataclass
@@ -42,3 +43,4 @@ class Batch:
 
     requests: list[SessionRequest] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what was decided about the files, or passed over
