@@ -48,7 +48,20 @@ def tags_from(raw: pl.DataFrame, model: Model) -> pl.DataFrame:
     return table.with_columns(tag=top).select(TAG_COLUMNS)
 
 
-def segment_table(scores: AudioScores, models: ModelSet, tags: pl.DataFrame) -> pl.DataFrame:
+def quiet_below_dbfs(files: Iterable[AudioScores], models: ModelSet) -> float:
+    """From all the files of a session, so that it does not matter where the recorder split them."""
+    if not models.chaos.card.quiet_follows_floor:
+        return QUIET_DBFS
+    signals = pl.concat(scores.read(SIGNALS_KEY, ["level_dbfs", "digital_silence"]) for scores in files)
+    floor_dbfs = signals.filter(~pl.col("digital_silence"))["level_dbfs"].quantile(FLOOR_QUANTILE)
+    if floor_dbfs is None or floor_dbfs > LOUDEST_FLOOR_DBFS:
+        return QUIET_DBFS
+    return min(max(floor_dbfs + QUIET_OVER_FLOOR_DB, QUIET_DBFS), LOUDEST_QUIET_DBFS)
+
+
+def segment_table(
+    scores: AudioScores, models: ModelSet, tags: pl.DataFrame, quiet_dbfs: float = QUIET_DBFS
+) -> pl.DataFrame:
     """Levels, signals and the detector's evidence. `with_detections` finishes it for a whole session."""
     chaos = scores.read(models.chaos.cache_key).drop("offset_s")
     chaos = chaos.rename(dict(zip(chaos.drop("onset_s").columns, LEVEL_COLUMNS, strict=True)))
@@ -64,17 +77,16 @@ def segment_table(scores: AudioScores, models: ModelSet, tags: pl.DataFrame) -> 
             maintain_order="left",
         )
     )
-    level, quiet_below_dbfs = pl.col("model_level"), float(QUIET_DBFS)
+    level = pl.col("model_level")
     if models.chaos.card.quiet_follows_floor:
-        quiet_below_dbfs = _quiet_below_dbfs(segments)
-        is_floor = (level == LEVELS[1]) & (pl.col("level_dbfs") < quiet_below_dbfs)
+        is_floor = (level == LEVELS[1]) & (pl.col("level_dbfs") < quiet_dbfs)
         level = pl.when(is_floor & _only_white_noise(tags, models.tags)).then(LEVELS[0]).otherwise(level)
     if models.chaos.card.corrects_steady_noise:
         level = (
             pl.when(_only_white_noise(tags, models.tags)).then(level.clip(None, LEVELS[1])).otherwise(level)
         )
     level = pl.when("digital_silence").then(LEVELS[0]).otherwise(level)
-    return segments.with_columns(chaos_level=level.cast(pl.Int8), quiet_below_dbfs=quiet_below_dbfs)
+    return segments.with_columns(chaos_level=level.cast(pl.Int8), quiet_below_dbfs=float(quiet_dbfs))
 
 
 def with_detections(segments: pl.DataFrame, events: Model) -> pl.DataFrame:
@@ -118,13 +130,6 @@ def _with_tv_context(table: pl.DataFrame, context: TvContext, model: Model) -> p
     return table.with_columns(
         tv=pl.when(is_on).then(tv.clip(present)).otherwise(tv), **{voice: live(voice) for voice in VOICES}
     )
-
-
-def _quiet_below_dbfs(segments: pl.DataFrame) -> float:
-    floor_dbfs = segments.filter(~pl.col("digital_silence"))["level_dbfs"].quantile(FLOOR_QUANTILE)
-    if floor_dbfs is None or floor_dbfs > LOUDEST_FLOOR_DBFS:
-        return float(QUIET_DBFS)
-    return float(min(max(floor_dbfs + QUIET_OVER_FLOOR_DB, QUIET_DBFS), LOUDEST_QUIET_DBFS))
 
 
 def _only_white_noise(tags: pl.DataFrame, model: Model) -> pl.Expr:

@@ -9,7 +9,7 @@ from core.data.vocabulary import LEVEL_COLUMNS, TAGS
 from core.models.card import Model, ModelSet, TvContext
 from core.models.registry import Registry
 from core.scoring.cache import AudioScores
-from core.scoring.derive import is_present, segment_table, tags_from
+from core.scoring.derive import is_present, quiet_below_dbfs, segment_table, tags_from
 from core.scoring.detector import EVIDENCE_SCHEMA
 from core.scoring.signals import SIGNALS_KEY
 
@@ -76,7 +76,7 @@ def levels(folder, models, dbfs, sound="white_noise"):
     evidence = pl.DataFrame([([], None, None)] * len(dbfs), EVIDENCE_SCHEMA, orient="row")
     scores.write(models.events.cache_key, on_grid(evidence, 5))
     tags = tagged(models.tags, [{sound: 0.99}] * (len(dbfs) * 5 // 4))
-    return segment_table(scores, models, tags)["chaos_level"].to_list()
+    return segment_table(scores, models, tags, quiet_below_dbfs([scores], models))["chaos_level"].to_list()
 
 
 @pytest.mark.parametrize(

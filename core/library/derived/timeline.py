@@ -15,6 +15,7 @@ from core.scoring.cache import ScoreCache
 from core.scoring.derive import (
     is_present,
     overlaps,
+    quiet_below_dbfs,
     segment_table,
     tag_table,
     with_detections,
@@ -83,12 +84,13 @@ class Timeline:
 
 def build_timeline(session: Session, models: ModelSet, cache: ScoreCache) -> Timeline:
     segments, tags = [], []
+    quiet_dbfs = quiet_below_dbfs((cache[one.content_hash] for one in session.recordings), models)
     for recording in session.recordings:
         scores = cache[recording.content_hash]
         parts = [part for part in session.parts if part.recording.id == recording.id]
         file_tags = tag_table(scores, models.tags)
         tags.append(_place(file_tags, recording, parts))
-        segments.append(_place(segment_table(scores, models, file_tags), recording, parts))
+        segments.append(_place(segment_table(scores, models, file_tags, quiet_dbfs), recording, parts))
 
     def finish(table: pl.DataFrame) -> pl.DataFrame:
         if any(recording.intervals(SpanKind.WITHDRAWN) for recording in session.recordings):
