@@ -92,7 +92,7 @@ def _label(study: Study, rng: np.random.Generator) -> None:
                         Queue.RANDOM,
                     )
                 )
-    study.labels.add(labels, "benchmark")
+    study.label_imports.add("benchmark", labels)
 
 
 def _sum_hours(study: Study, kinds: dict[int, int]) -> None:

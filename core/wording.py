@@ -39,3 +39,7 @@ def count_text(count: int, singular: str, plural: str = "") -> str:
 
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def some_of(items: Sequence[str], most: int = 3) -> str:
+    return listed([*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items)

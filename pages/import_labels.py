@@ -2,7 +2,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.formats.annotation_readers import SUFFIXES, read_annotations
+from core.formats.annotations.reading import read_annotations
 from dashboard.accuracy.importing import offer_import, show_imports
 from dashboard.context import current_study
 from dashboard.navigation import offer_pages
@@ -16,9 +16,8 @@ if not study.sessions.all():
     st.stop()
 
 upload = st.file_uploader(
-    "A Praat TextGrid, an ELAN file, Audacity labels, or a table with the columns audio, onset\\_s, "
+    "Labels from Praat, ELAN, Audacity, Raven or Datavyu, or a table with the columns audio, onset\\_s, "
     "offset\\_s and label",
-    type=SUFFIXES,
     key=f"labels_file_{st.session_state.get('imports_done', 0)}",
 )
 if upload:

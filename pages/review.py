@@ -6,6 +6,7 @@ from core.analysis.review import DOUBLE_CODED_SHARE
 from core.data.tasks import TASKS
 from core.formats.clock import clock_text
 from dashboard.accuracy.checks import show_coders, show_detector
+from dashboard.accuracy.own_labels import show_own_labels
 from dashboard.accuracy.rubric import ADVICE, QUESTIONS, choices
 from dashboard.accuracy.widgets import choose_task, mount_styled
 from dashboard.context import current_study
@@ -69,8 +70,11 @@ mount_styled(
     "review", {"wish": wish, "urls": urls, "choices": choices(task), "question": QUESTIONS[task]}, "review"
 )
 
+show_own_labels(study, task)
+
 evaluation = evaluate(study, task)
-labelled = evaluation.windows.filter(turn=0)
+clips = evaluation.windows.filter(turn=0)
+labelled = clips.drop_nulls("truth")  # as Evaluation counts them
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown(
         f"Your labels are saved as you go. At the last update there were **{len(labelled):,}**, "
@@ -78,6 +82,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
         f"Validation needs {ENOUGH_LABELS} of those; 300 from several families are better."
     )
     st.button("Update figures", icon=":material/refresh:", type="tertiary")
+if soundless := len(clips) - len(labelled):
+    st.caption(f"Clips with none of the seven sounds, which count only towards presence: {soundless:,}.")
 left, right = st.columns(2, gap="large")
 with left:
     show_coders(evaluation)

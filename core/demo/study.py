@@ -28,6 +28,7 @@ def unfinished_demo(library: Library) -> Study | None:
 def fill_demo(library: Library, study: Study, sounds: Path | None = None) -> None:
     """Safe to run again after an interruption: the days are seeded, so intake knows the ones it has."""
     study.set_daytime(study.settings.daytime_start_hour, study.settings.daytime_end_hour, MINIMUM_HOURS)
+    labels: list[Label] = []
     for day in write_demo_sessions(study.uploads.folder / DEMO_STUDY, sounds):
         batch = study.intake.from_files(
             [day.path],
@@ -44,7 +45,8 @@ def fill_demo(library: Library, study: Study, sounds: Path | None = None) -> Non
         for session in added.sessions:
             for onset_s, offset_s in day.sleep:
                 study.spans.mark(session, SpanKind.SLEEP, onset_s, offset_s)
-            study.labels.add(_labels(day, session.recordings[0].id), source="Demo labels (made by rule)")
+            labels += _labels(day, session.recordings[0].id)
+    study.label_imports.add("Demo labels (made by rule)", labels)
     _finished_mark(library).touch(0o600)
 
 

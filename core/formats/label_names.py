@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from core.data.vocabulary import LEVEL_NAMES, LEVELS, TAG_NAMES, TAGS
 from core.errors import HubbubError
-from core.formats.annotation_readers import Mark
-from core.formats.tables import heading_key
+from core.formats.annotations.marks import Mark
+from core.formats.cells import heading_key
 
 IGNORE = "ignore"
 ALL_OTHERS = "*"
+HOLDS_LEVELS = "chaos"  # said of a tier
 MEANINGS = {
     **{str(level): f"Chaos {level}: {name}" for level, name in zip(LEVELS, LEVEL_NAMES, strict=True)},
     **TAG_NAMES,
@@ -36,6 +37,10 @@ _WORDS = {
     "householdappliance": "appliance",
 }
 _NOT_LABELLED = {"", "na", "n/a", "#n/a", "nan"}
+_ABSENT = {"0", "n", "no", "false", "absent"}
+_LEVEL_TEXTS = set(map(str, LEVELS))
+_TIER_OF_LEVELS = re.compile(r"(?i).*chaos.*|levels?|labels?")
+_TIER_OF_SPEECH = re.compile(r"CHI|[FMU][ACI]\d+|E[EA]\d+|.+@.+")  # ACLEW's speakers, and codes about them
 
 
 def standard_meaning(text: str) -> str | None:
@@ -65,26 +70,49 @@ class LabelMapping:
     """Its keys are a label's text, a tier's name, `tier:text`, or `*` for all that is not understood."""
 
     meanings: Mapping[str, str] = field(default_factory=dict)
+    level_tier: str = ""  # holds levels, though its name does not say so
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, str]]) -> Self:
         meanings = {}
         for name, target in pairs:
-            if (meaning := standard_meaning(target)) is None:
+            meaning = HOLDS_LEVELS if _fold(target) == HOLDS_LEVELS else standard_meaning(target)
+            if meaning is None:
                 raise HubbubError(f"'{name}' cannot mean '{target}'. Choose from: {', '.join(MEANINGS)}.")
             meanings[_fold(name)] = meaning
         return cls(meanings)
 
+    def for_marks(self, marks: Sequence[Mark]) -> Self:
+        """A file's only tier holds levels if it has little else, and more than the 0 and 1 of any code."""
+        tiers, texts = {mark.tier for mark in marks}, Counter(mark.text for mark in marks)
+        levels = {text for text in texts if standard_meaning(text) in _LEVEL_TEXTS}
+        if len(tiers) == 1 and levels - {"0", "1"} and sum(map(texts.__getitem__, levels)) >= len(marks) / 2:
+            return replace(self, level_tier=tiers.pop())
+        return self
+
     def meaning(self, tier: str, text: str) -> str | None:
-        for name in (f"{tier}:{text}", text, tier) if tier else (text,):
-            if _fold(name) in self.meanings:
-                return self.meanings[_fold(name)]
+        names = (f"{tier}:{text}", text, tier) if tier else (text,)
+        given = next((self.meanings[name] for name in map(_fold, names) if name in self.meanings), None)
+        if given and given != HOLDS_LEVELS:
+            return given
+        usual = standard_meaning(text)
         # With a tier for each sound, the text is any mark at all, such as "1".
-        if (of_tier := standard_meaning(tier)) in (*TAGS, "heard") and standard_meaning(text) not in TAGS:
-            return of_tier
+        if (of_tier := standard_meaning(tier)) in (*TAGS, "heard") and usual not in TAGS:
+            return IGNORE if _fold(text) in _ABSENT else of_tier
         if _fold(text) in _NOT_LABELLED:
             return IGNORE
-        return standard_meaning(text) or self.meanings.get(ALL_OTHERS)
+        if usual and (given or self._is_meant_as_usual(tier, text, usual)):
+            return usual
+        others = self.meanings.get(ALL_OTHERS)
+        return usual if others == HOLDS_LEVELS else others
+
+    def _is_meant_as_usual(self, tier: str, text: str, usual: str) -> bool:
+        """In most tiers, "1", "no" and "high" are about something else."""
+        if not tier or _TIER_OF_LEVELS.fullmatch(tier):
+            return True
+        if _TIER_OF_SPEECH.fullmatch(tier):
+            return False
+        return usual not in _LEVEL_TEXTS or tier == self.level_tier or "chaos" in text.lower()
 
 
 def kinds_of_mark(marks: Iterable[Mark]) -> list[tuple[str, str | None, int]]:

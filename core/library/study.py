@@ -23,6 +23,7 @@ from core.library.intake.uploads import Uploads
 from core.library.jobs import Jobs
 from core.library.sessions.audio import Audio
 from core.library.sessions.editing import Editing
+from core.library.sessions.label_imports import LabelImports
 from core.library.sessions.labels import Labels
 from core.library.sessions.removal import Removal
 from core.library.sessions.sessions import Sessions
@@ -53,6 +54,7 @@ class Study:
         self.editing = Editing(gate)
         self.removal = Removal(gate)
         self.labels = Labels(gate)
+        self.label_imports = LabelImports(gate)
         self.switch = Switch(gate)
         self.can, self.require, self.log = gate.can, gate.require, gate.log
 

@@ -1,24 +1,22 @@
 """The form that turns an uploaded file of annotations into labels."""
 
+from dataclasses import replace
+
 import polars as pl
 import streamlit as st
 
 from core.data.records import Recording
 from core.data.vocabulary import TAG_NAMES, TAGS
 from core.errors import HubbubError
-from core.formats.annotation_readers import Annotations
+from core.formats.annotations.marks import Annotations
 from core.formats.label_names import IGNORE, MEANINGS, LabelMapping, kinds_of_mark
-from core.library.imports.labels import (
-    ImportOptions,
-    find_recording,
-    import_labels,
-    parse_offset,
-    parse_range,
-)
+from core.library.imports.earlier_labels import Answer, EarlierImportError
+from core.library.imports.label_options import ImportOptions, parse_offset, parse_range
+from core.library.imports.labels import find_recording, import_labels
 from core.library.sessions.labels import Queue
 from core.library.study import Study
-from core.wording import count_text
-from dashboard.widgets.feedback import done
+from core.wording import count_text, some_of
+from dashboard.widgets.feedback import done, showing_problems
 from dashboard.widgets.text import plain
 
 MOST_KINDS = 500
@@ -35,10 +33,12 @@ def offer_import(study: Study, file: Annotations, key: str) -> None:
         raise HubbubError(
             f"{file.name} has {len(kinds):,} different labels. Check that it is the right file."
         )
+    for note in file.notes:
+        st.info(plain(note))
     left, right = st.columns((3, 2), gap="large")
     with left:
         st.subheader("What do your labels mean?", anchor=False)
-        mapping = _choose_meanings(kinds, key)
+        mapping = _choose_meanings(kinds, LabelMapping().for_marks(file.marks), key)
     with right:
         st.subheader("Where do they belong?", anchor=False)
         names_audio, recording, offset, heard, sounds = bool(file.marks[0].audio), None, "0", "", []
@@ -69,39 +69,82 @@ def offer_import(study: Study, file: Annotations, key: str) -> None:
             format_func=QUEUES.__getitem__,
             help="Only random and continuous labels count towards validation. A queue column overrides this.",
         )
-        coder = st.text_input("Who made the labels?", study.user.name, help="A coder column overrides this.")
-    if (
-        st.button("Import", type="primary", disabled=mapping is None or not (names_audio or recording))
-        and mapping
-    ):
-        options = ImportOptions(
-            recording=recording,
-            mapping=mapping,
-            clip_offset_s=parse_offset(offset),
-            heard_s=parse_range(heard),
-            listened_for=tuple(sounds),
-            coder=coder.strip(),
-            queue=queue,
+        coder = st.text_input(
+            "Who made the labels?", placeholder=study.user.name, help="A coder column overrides this."
         )
-        imported = import_labels(study, file, options)
-        st.session_state["imports_done"] = st.session_state.get("imports_done", 0) + 1
-        done(" ".join([imported.summary, *imported.notes]))
+    if mapping is None or not (names_audio or recording):
+        st.button("Import", type="primary", disabled=True)
+        return
+    options = ImportOptions(
+        recording=recording,
+        mapping=mapping,
+        clip_offset_s=parse_offset(offset),
+        heard_s=parse_range(heard),
+        listened_for=tuple(sounds),
+        coder=coder.strip(),
+        queue=queue,
+    )
+    _offer_button(study, file, options, key)
+
+
+def _offer_button(study: Study, file: Annotations, options: ImportOptions, key: str) -> None:
+    """A question about an earlier import takes the button's place, until the form changes."""
+    asked_about, doubt = st.session_state.get("import_doubt", (None, ""))
+    answer: Answer | None = None
+    if asked_about == (key, options):
+        st.warning(plain(doubt))
+        with st.container(horizontal=True):
+            if st.button("Replace the earlier one", type="primary"):
+                answer = "replace"
+            if st.button("Keep both"):
+                answer = "keep"
+    elif st.button("Import", type="primary"):
+        answer = "ask"
+    if answer is None:
+        return
+    try:
+        imported = import_labels(study, file, replace(options, earlier=answer))
+    except EarlierImportError as error:
+        st.session_state["import_doubt"] = (key, options), error.doubt
+        st.rerun()
+    st.session_state["imports_done"] = st.session_state.get("imports_done", 0) + 1
+    done(" ".join([imported.summary, *imported.notes]))
 
 
 def show_imports(study: Study) -> None:
-    if not (sources := {name: count for name, count in study.labels.sources().items() if name}):
+    if not (imports := study.label_imports.all()[::-1]):
         return
     st.subheader("Imported so far", anchor=False)
-    st.dataframe({"File": list(sources), "Labels": list(sources.values())}, hide_index=True, width=560)
-    with st.popover("Remove an import", icon=":material/delete:"):
-        name = st.selectbox("Import", list(sources))
-        if st.button(f"Remove its {count_text(sources[name], 'label')}", type="primary"):
-            done(f"Removed {count_text(study.labels.remove_import(name), 'label')} of {name}.")
+    rows = [
+        {
+            "No.": one.id,
+            "File": one.name,
+            "Imported by": one.person,
+            "On": f"{one.imported_at.astimezone():%Y-%m-%d %H:%M}",
+            "Labels": one.count,
+            "Coders": some_of(one.coders),
+            "Recordings": some_of(list(one.recordings.values())),
+        }
+        for one in imports
+    ]
+    st.dataframe(rows, hide_index=True)
+    if not (own := {one.id: one for one in imports if study.label_imports.may_change(one)}):
+        return
+    with st.popover("Remove an import", icon=":material/delete:"), showing_problems():
+        chosen = st.selectbox("Import", list(own), None, lambda number: f"{number}: {own[number].name}")
+        if chosen is None:
+            return
+        if st.button(
+            f"Remove its {count_text(own[chosen].count, 'label')}", type="primary", key=f"remove_{chosen}"
+        ):
+            study.label_imports.remove(chosen)
+            done(f"Removed {own[chosen].title}. Labels that another import has too stay.")
 
 
-def _choose_meanings(kinds: list[tuple[str, str | None, int]], key: str) -> LabelMapping | None:
+def _choose_meanings(
+    kinds: list[tuple[str, str | None, int]], usual: LabelMapping, key: str
+) -> LabelMapping | None:
     """None until every label has one."""
-    usual = LabelMapping()
     guesses = [usual.meaning(tier, "x" if text is None else text) for tier, text, _ in kinds]
     table = pl.DataFrame(
         {

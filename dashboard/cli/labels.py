@@ -16,7 +16,7 @@ def import_(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="A table with audio,onset_s,offset_s,label; TextGrid, EAF or Audacity."
+            metavar="FILE...", help="A table with audio,onset_s,offset_s,label, or an annotation tool's file."
         ),
     ],
     audio: Annotated[
@@ -59,14 +59,22 @@ def import_(
         typer.Option(help="How the clips were chosen. Only random and continuous ones validate a model."),
     ] = "selected",
     coder: Annotated[str, typer.Option(metavar="NAME", help="Who made the labels.")] = "",
+    replace: Annotated[
+        bool | None,
+        typer.Option(
+            "--replace/--keep-both",
+            help="What becomes of an earlier import that this one corrects or repeats.",
+        ),
+    ] = None,
     library: LibraryOption = None,
     study: StudyOption = "main",
 ) -> None:
     """Import labels. A file comes in whole or not at all."""
     from core.errors import HubbubError
-    from core.formats.annotation_readers import read_annotations
+    from core.formats.annotations.reading import read_annotations
     from core.formats.label_names import LabelMapping, parse_sounds, split_pair
-    from core.library.imports.labels import ImportOptions, import_labels, parse_offset, parse_range
+    from core.library.imports.label_options import ImportOptions, parse_offset, parse_range
+    from core.library.imports.labels import import_labels
     from core.library.sessions.labels import Queue
 
     opened = open_study(library, study)
@@ -80,6 +88,7 @@ def import_(
         listened_for=parse_sounds(listened_for or ()),
         coder=coder,
         queue=Queue(queue),
+        earlier="ask" if replace is None else "replace" if replace else "keep",
     )
     failed = False
     for path in files:
@@ -95,22 +104,32 @@ def import_(
 
 @app.command("list")
 def list_(library: LibraryOption = None, study: StudyOption = "main") -> None:
-    """Count the labels from each import, and from the Review page."""
-    sources = open_study(library, study).labels.sources()
-    for source, count in sources.items():
-        say(f"{count:>9,}  {source or '(Review page)'}")
-    if not sources:
+    """List the imports, and count the labels from the Review page."""
+    from core.wording import some_of
+
+    opened = open_study(library, study)
+    imports, reviewed = opened.label_imports.all(), opened.labels.table()["import_id"].null_count()
+    if reviewed:
+        say(f"{reviewed:>9,}  (Review page)")
+    for one in imports:
+        say(
+            f"{one.count:>9,}  {one.name}  import {one.id}, by {one.person or 'someone'} on "
+            f"{one.imported_at.astimezone():%Y-%m-%d %H:%M}; coded by {some_of(one.coders)}; "
+            f"in {some_of(list(one.recordings.values()))}"
+        )
+    if not (imports or reviewed):
         say("This study has no labels yet.")
 
 
 @app.command()
 def remove(
-    name: Annotated[str, typer.Argument(help="The imported file's name, as `labels list` shows it.")],
+    name: Annotated[str, typer.Argument(help="The import's file name or number, as `labels list` shows it.")],
     library: LibraryOption = None,
     study: StudyOption = "main",
 ) -> None:
     """Remove the labels that an import brought."""
-    say(f"Removed {open_study(library, study).labels.remove_import(name):,} labels.")
+    imports = open_study(library, study).label_imports
+    say(f"Removed {imports.remove(imports.named(name).id):,} labels.")
 
 
 def evaluate(

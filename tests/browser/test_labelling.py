@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.labelling import label_truly, scored_families
+from tests.labelling import add_session, label, label_truly, scored_families
 from tests.owner import library_of
 
 
@@ -83,3 +83,28 @@ def test_an_open_tab_plays_nothing_that_was_withdrawn_meanwhile(page, serve, stu
         assert page.locator("audio").evaluate("(audio) => audio.paused && !audio.src")
     heard = study.activity().filter(action="listened")["subject"]
     assert heard.to_list() == ["F1: F1, 0 s to 5 s"]
+
+
+def test_replace_an_import_and_mend_an_own_label(page, serve, study, tmp_path):
+    session = add_session(study, tmp_path, "F1")
+    study.labels.add([label(session, "heard", 0, 4, "owner"), label(session, "heard", 8, 12, "owner")])
+    open_page(page, serve, study, "import_labels")
+    for sound, result in ("tv", "added 1 label"), ("music", "looks like a correction of import 1"):
+        (tmp_path / "F1.txt").write_text(f"40\t44\t{sound}\n")
+        page.locator("input[type=file]").set_input_files(tmp_path / "F1.txt")
+        page.get_by_role("button", name="Import", exact=True).click()
+        expect(page.get_by_text(result)).to_be_visible()
+    page.get_by_role("button", name="Replace the earlier one").click()
+    expect(page.get_by_text("It replaces import 1")).to_be_visible()
+    assert stored(study)[2:] == [("music", 40, "selected")]
+
+    page.get_by_role("link", name="Review").click()
+    page.get_by_role("radio", name="Sound classes").click()
+    expect(page.get_by_text("there were 1, 0 of them")).to_be_visible()  # as Evaluation counts
+    page.get_by_text("Your earlier labels").click()
+    with page.expect_response("**/api/clip?*onset_s=8.0*") as clip:
+        page.locator("details audio").evaluate("audio => audio.load() || audio.play()")
+    assert clip.value.ok
+    page.get_by_role("button", name="Remove label").click()
+    expect(page.get_by_text("Your label was removed")).to_be_visible()
+    assert [row[:2] for row in stored(study)] == [("heard", 0), ("music", 40)]

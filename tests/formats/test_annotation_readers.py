@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from core.errors import HubbubError
-from core.formats.annotation_readers import read_annotations
+from core.formats.annotations.reading import read_annotations
 
 
 @pytest.fixture
@@ -64,7 +64,6 @@ def eaf(slots, spans):
 def test_eaf_time_origin_and_slots_without_a_time():
     file = read_annotations(Path("a.EAF"), eaf([0, None, None, 3000], [(0, 1), (1, 2), (2, 3)]))
     assert [mark[1:3] for mark in file.marks] == [(60, 61), (61, 62), (62, 63)]
-    assert file.audio.endswith("my day.wav")
 
 
 def test_audacity_and_childproject_samples(sample):

@@ -1,11 +1,15 @@
+from datetime import time
 from pathlib import Path
 
+import openpyxl
+import pympi
 import pytest
 
 from core.errors import AccessError, HubbubError
-from core.formats.annotation_readers import read_annotations
+from core.formats.annotations.reading import read_annotations
 from core.formats.label_names import LabelMapping, standard_meaning
-from core.library.imports.labels import WHOLE_FILE, ImportOptions, import_labels, parse_range
+from core.library.imports.label_options import WHOLE_FILE, ImportOptions, parse_range
+from core.library.imports.labels import import_labels
 from tests.labelling import label
 from tests.owner import library_of
 from tests.recordings import write_recording
@@ -65,7 +69,7 @@ def test_a_table_keeps_who_and_which_queue_and_is_not_added_twice(study, session
         ("tags", "tv", 7.5, 12, "owner", "selected"),
     ]
     assert bring(study, text).added == 0
-    assert study.labels.remove_import("labels.csv") == 2
+    assert study.label_imports.remove(study.label_imports.named("labels.csv").id) == 2
     assert stored(study) == []
     assert study.activity()["action"][:2].to_list() == ["removed labels", "labelled"]
 
@@ -134,3 +138,101 @@ def test_labels_stay_in_their_study_and_only_their_coder_undoes_them(study, sess
     assert len(stored(study)) == 2
     study.labels.undo(ids)
     assert stored(study, "coder") == [("Ana",)]
+
+
+SPEECH = [("adult_speech", 5, 10)]
+RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("FA1\tFA1\t5000\t10000\t5000\thello.\n", SPEECH),
+        ("FA1\t007\t5.0\t10.0\t2\n", SPEECH),
+        ("FA1\t00:00:05.000\t00:00:10.000\t\n", SPEECH),
+        (
+            '"#file:///C:/Day.wav -- offset: 0, duration: 00:01:40.000 / 100.0 / 100000"\n\n'
+            "FA1\t\t00:00:05.000\t5.0\t5000\t00:00:10.000\t10.0\t10000\t00:00:05.000\t5.0\t5000\thi\n"
+            "chaos\t\t00:00:01.500\t1.5\t1500\t00:00:09.000\t9.0\t9000\t00:00:07.500\t7.5\t7500\t3\n",
+            [*SPEECH, ("3", 1.5, 9)],
+        ),
+        (
+            "Begin Time - msec\tEnd Time - msec\tDuration - msec\tFA1\tchaos\n"
+            "5000\t10000\t5000\thello\t\n0\t5000\t5000\t\t1\n",
+            [*SPEECH, ("1", 0, 5)],
+        ),
+        (
+            f"{RAVEN}\tAnnotation\n1\tWaveform 1\t1\t5.0\t10.0\t0\tFA1\n1\tSpectrogram 1\t1\t5\t10\t0\tFA1",
+            SPEECH,
+        ),
+        (f"{RAVEN}\tBegin File\tFile Offset (s)\tAnnotation\n1\tx\t1\t605\t610\t0\tDay.wav\t5\tFA1", SPEECH),
+        ("chaos_ordinal,chaos_onset,chaos_offset,chaos_level\n1,5000,10000,2", [("2", 5, 10)]),
+        ("ordinal,onset,offset,code01\n1,50,100,tv", [("tv", 0.05, 0.1)]),
+        (
+            "chaos.ordinal,chaos.onset,chaos.offset,chaos.code01,tv.ordinal,tv.onset,tv.offset,tv.on\n"
+            "1,00:00:05:000,00:00:10:000,2,1,0,4000,0\n,,,,2,4000,8000,1\n",
+            [("2", 5, 10), ("tv", 4, 8)],
+        ),
+        ("Onset (ms);Offset (ms);label\n5000;10000;2", [("2", 5, 10)]),
+    ],
+    ids=range(11),
+)
+def test_exports_of_elan_raven_and_datavyu(study, session, text, expected):
+    bring(study, text, "day.txt", mapping=LabelMapping.of([("FA1", "adult_speech")]))
+    assert stored(study) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("day.csv", "onset,offset,label\n5000,10000,2", "seconds or milliseconds"),
+        ("day.txt", "5000\t10000\t2", "seconds or milliseconds"),
+        ("day.rttm", "SPEAKER day 1 5.0 5.0 <NA> <NA> FEM <NA> <NA>", "RTTM file.*a model's output"),
+        ("day.txt", "SPEAKER day 1 5.0 5.0 <NA> <NA> FEM <NA> <NA>", "RTTM file"),
+        ("day.cha", "@UTF8\n@Begin\n*CHI:\tball .", "CLAN transcript"),
+        ("day.csv", "onset,offset,level_of_tv\n1,2,3", "no column named label"),
+    ],
+)
+def test_what_cannot_be_taken_as_it_is_gets_named(study, session, name, text, cause):
+    with pytest.raises(HubbubError, match=f"{name}.*{cause}"):
+        bring(study, text, name)
+
+
+def test_codes_about_speech_are_no_chaos_levels(study, session, tmp_path):
+    document = pympi.Eaf()
+    document.add_linked_file("file:///C:/D%61y.wav", mimetype="audio/x-wav")
+    for tier, text in {
+        "CHI": "0.",
+        "mwu@CHI": "1",
+        "FA1": "TV.",
+        "lex": "0",
+        "pitch": "high",
+        "Chaos": "2",
+    }.items():
+        document.add_tier(tier)
+        document.add_annotation(tier, 0, 3000, text)
+    document.to_file(str(path := tmp_path / "coded.eaf"))
+    mapping = LabelMapping.of([("CHI", "child_voice"), ("*", "ignore")])
+    import_labels(study, read_annotations(path), ImportOptions(mapping=mapping))
+    assert stored(study, "label") == [("child_voice",), ("2",)]
+
+
+def test_a_tier_of_another_name_holds_levels_when_alone_or_said_to(study, session):
+    bring(study, textgrid(30, Ana=[(0, 5, "1"), (5, 10, "3")]), "day.TextGrid")
+    text = textgrid(30, noise=[(10, 15, "1")], notes=[(0, 5, "2")])
+    with pytest.raises(HubbubError, match="TIER=chaos"):
+        bring(study, text, "b.TextGrid", audio="day")
+    bring(
+        study, text, "b.TextGrid", audio="day", mapping=LabelMapping.of([("noise", "chaos"), ("*", "ignore")])
+    )
+    assert stored(study) == [("1", 0, 5), ("3", 5, 10), ("1", 10, 15)]
+
+
+def test_minutes_that_excel_took_for_hours_read_as_they_were_typed(study, session, tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["onset", "offset", "label"], [time(1, 30), time(1, 35), 2], [time(0, 0, 5), time(0, 1), 1]:
+        book.active.append(row)
+    book.active["A2"].number_format = book.active["B2"].number_format = "h:mm"
+    book.save(tmp_path / "day.xlsx")
+    import_labels(study, read_annotations(tmp_path / "day.xlsx"))
+    assert stored(study) == [("2", 90, 95), ("1", 5, 60)]

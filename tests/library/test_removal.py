@@ -89,7 +89,7 @@ def test_the_log_keeps_only_names_of_what_was_deleted(study, family, tmp_path):
     session = study.sessions.all(family)[0]
     for one, year, source in (session, 2024, "okafor-by-ana.csv"), (kept, 2025, "b.csv"):
         study.editing.set_start(one, datetime(year, 3, 7, 9))
-        study.labels.add([label(one, 1, 0, 5)], source=source)
+        study.label_imports.add(source, [label(one, 1, 0, 5)])
     study.editing.edit_family(family, timezone="Africa/Lagos")
     session.recordings[0].path.unlink()
     study.editing.relink(tmp_path)

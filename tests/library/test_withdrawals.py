@@ -11,7 +11,7 @@ from msgspec.structs import replace
 import hubbub
 from core.data.records import SpanKind
 from core.errors import AccessError, HubbubError
-from core.formats.annotation_readers import read_annotations
+from core.formats.annotations.reading import read_annotations
 from core.library.catalog.withdrawals import last_withdrawal, withdrawn_models
 from core.library.imports.labels import import_labels
 from core.models.card import Model

@@ -36,11 +36,11 @@ def forget_details(connection: sa.Connection, study_id: int) -> None:
     titles = sa.select(families.name + ": " + schema.sessions.c.name).join_from(
         schema.sessions, schema.families
     )
-    imports = sa.select(schema.labels.c.source).join_from(schema.labels, schema.recordings).distinct()
+    imports = schema.label_imports.c
     # By action: the entry's pattern, what its `name` must still be among, and what is left otherwise.
     an_import = (
         r"(?!.*, \d+ s to \d+ s$|their last label$)(?P<name>.*)",
-        imports.where(in_recordings),
+        sa.select(imports.name).where(imports.study_id == study_id),
         "a file",
     )
     rules = {

@@ -157,6 +157,14 @@ withdrawal_notes = _table(
     _required("note", Text),
 )
 
+label_imports = _table(
+    "label_imports",
+    _belongs_to("study_id", "studies"),
+    _required("name", Text),
+    _required("person", Text),  # a name, so that it outlives the account
+    _required("imported_at", UtcTime, default=now),
+)
+
 labels = _table(
     "labels",
     _belongs_to("recording_id", "recordings"),
@@ -166,7 +174,7 @@ labels = _table(
     _required("offset_s", Float),
     _required("coder", Text),
     _required("queue", Text),
-    _required("source", Text, default=""),  # the import that brought it
+    _refers_to("import_id", "label_imports", "CASCADE"),  # empty: from the Review page
     _required("created_at", UtcTime, default=now),
 )
 

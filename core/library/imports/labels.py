@@ -1,45 +1,29 @@
 """Brings labels from a file into a study: all of them, or none."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
 from unicodedata import normalize
+from urllib.parse import unquote
 
 from core.data.records import Recording, Session, SpanKind
 from core.data.tasks import TASKS
 from core.data.vocabulary import SEGMENT_S, TAGS
 from core.errors import HubbubError
-from core.formats.annotation_readers import Annotations, Mark
-from core.formats.label_names import IGNORE, LabelMapping
-from core.formats.spellings import decimal_mark_of, parse_seconds
-from core.formats.tables import heading_key
+from core.formats.annotations.marks import Annotations, Mark
+from core.formats.cells import heading_key
+from core.formats.label_names import HOLDS_LEVELS, IGNORE, LabelMapping
 from core.library.access.permissions import Permission
+from core.library.imports.earlier_labels import settle
+from core.library.imports.label_options import WHOLE_FILE, ImportOptions
 from core.library.sessions.labels import HEARD, Label, Queue
 from core.library.study import Study
 from core.wording import count_text
 
-WHOLE_FILE = (0.0, math.inf)
 _QUEUES = {queue.value: queue for queue in Queue} | {"unfiltered": Queue.RANDOM, "filtered": Queue.SELECTED}
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    """A table's own columns win over `audio`, `family`, `coder` and `queue`."""
-
-    audio: str = ""
-    recording: Recording | None = None  # when it was picked from a list, in place of `audio`
-    family: str = ""
-    mapping: LabelMapping = field(default_factory=LabelMapping)
-    tiers: tuple[str, ...] = ()  # default: all
-    clip_offset_s: float = 0.0  # where in the recording the annotated clip starts
-    heard_s: tuple[float, float] | None = None  # the range annotated throughout, in the file's own times
-    listened_for: tuple[str, ...] = ()  # default: the sounds in the file or the mapping
-    coder: str = ""
-    queue: Queue = Queue.SELECTED
 
 
 @dataclass(frozen=True)
@@ -53,25 +37,6 @@ class Imported:
     def summary(self) -> str:
         labels, recordings = count_text(self.added, "label"), count_text(self.recordings, "recording")
         return f"{self.name}: added {labels} to {recordings}."
-
-
-def parse_offset(text: str) -> float:
-    try:
-        return parse_seconds(text.strip() or "0", decimal_mark_of(text))
-    except ValueError as error:
-        raise HubbubError(f'The time "{text}" {error}.') from None
-
-
-def parse_range(text: str) -> tuple[float, float] | None:
-    """Such as "0-600", "0:10:00 to 0:20:00" or "all"."""
-    if text.strip().lower() in ("", "all"):
-        return WHOLE_FILE if text.strip() else None
-    ends = [parse_offset(end) for end in re.split("-|–|to", text)]
-    if len(ends) != 2 or ends[0] >= ends[1]:
-        raise HubbubError(
-            f'"{text}" is not a range. Give its start and end, such as 0-600 or 0:00:00-0:10:00.'
-        )
-    return ends[0], ends[1]
 
 
 def import_labels(study: Study, file: Annotations, options: ImportOptions | None = None) -> Imported:
@@ -98,7 +63,18 @@ def import_labels(study: Study, file: Annotations, options: ImportOptions | None
     labels = study.labels.storable(labels)
     if not labels:
         raise HubbubError(f"Every label of {file.name} lies in time that the family has withdrawn.")
-    added = len(study.labels.add(labels, source=file.name))
+    is_signed = any(mark.coder for mark, _ in inside)
+    settled = settle(
+        study,
+        file.name,
+        labels,
+        options.earlier,
+        is_excerpt=bool(options.tiers or options.clip_offset_s),
+        coder_from="file" if is_signed else "option" if options.coder else "account",
+    )
+    if not settled.is_repeat:
+        study.label_imports.add(file.name, settled.labels, settled.replacing)
+    added = len(labels) - len(settled.known)
     levels = [one for one in labels if not TASKS[one.task].classes_overlap]
     too_short = sum(one.offset_s - one.onset_s < SEGMENT_S / 2 for one in levels)
     counts = {
@@ -110,6 +86,7 @@ def import_labels(study: Study, file: Annotations, options: ImportOptions | None
         f"Levels too short to decide a {SEGMENT_S} s segment alone": too_short,
     }
     notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
+    notes += [*settled.notes, *file.notes]
     if all(label.queue is Queue.SELECTED for label in labels):
         notes.append("They count as filtered, since they were not said to be random or continuous.")
     if (tags := {one.label for one in labels if TASKS[one.task].classes_overlap}) and tags <= set(TAGS):
@@ -136,12 +113,13 @@ def _in_tiers(file: Annotations, tiers: tuple[str, ...]) -> list[Mark]:
 
 
 def _with_meanings(marks: list[Mark], mapping: LabelMapping, name: str) -> list[tuple[Mark, str]]:
-    meaning_of = cache(mapping.meaning)
+    meaning_of = cache(mapping.for_marks(marks).meaning)
     if unknown := [mark for mark in marks if meaning_of(mark.tier, mark.text) is None]:
         raise HubbubError(
             f"{unknown[0].origin}: Hubbub does not know what {_listed(mark.text for mark in unknown)} should "
             f"mean, so nothing in {name} was imported. Map each label or tier to a level from 0 to 3, to one "
-            f"of {', '.join(TAGS)}, or to {IGNORE} (on the command line: --map FEM=adult_speech)."
+            f"of {', '.join(TAGS)}, or to {IGNORE} (on the command line: --map FEM=adult_speech, or "
+            f"--map TIER={HOLDS_LEVELS} for a tier of levels)."
         )
     return [(mark, meaning_of(mark.tier, mark.text) or IGNORE) for mark in marks]
 
@@ -209,6 +187,8 @@ class _Placer:
 
     def _find(self, name: str, family: str, origin: str) -> Recording:
         path = _path(name)
+        if path.stem not in self._by_stem:  # some programs percent-encode the names in ELAN files
+            path = _path(unquote(name))
         alike = self._by_stem.get(path.name) or self._by_stem.get(path.stem, [])
         if family:
             exact = [pair for pair in alike if pair[0].family.name == family]

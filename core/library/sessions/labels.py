@@ -1,6 +1,6 @@
 """What people heard in a study's recordings, stored as intervals."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, TypeVar
@@ -61,7 +61,7 @@ COLUMNS = pl.Schema(
         "offset_s": pl.Float64(),
         "coder": pl.String(),
         "queue": pl.String(),
-        "source": pl.String(),
+        "import_id": pl.Int64(),  # null for the Review page
         "created_at": pl.Datetime("us", "UTC"),
     }
 )
@@ -84,47 +84,36 @@ Value = TypeVar("Value")
 class Labels:
     _gate: Gate
 
-    def add(self, labels: Iterable[Label], source: str = "") -> list[int]:
+    def add(self, labels: Iterable[Label]) -> list[int]:
         """Store all or none, and return the new ids. A label that is there already is passed over.
 
-        What lies in withdrawn time is not stored.
-        `source` names an import, so that it can be removed as one. Labels from the Review page have none.
+        What lies in withdrawn time is not stored. Labels from a file go to `LabelImports`.
         """
         self._gate.require(Permission.LABEL)
         labels = self.storable(labels)
         if not labels:
             return []
-        stored = schema.labels.c
-        same = sa.select(*(stored[name] for name in Label._fields)).where(
-            stored.coder.in_({label.coder for label in labels}),
-            stored.recording_id.in_({label.recording_id for label in labels}),
-        )
-        with self._gate.write("labelled", source or self._describe(labels[0]), revise=bool(source)) as write:
-            known = {tuple(row) for row in write.execute(same)}
-            new = [label._asdict() | {"source": source} for label in labels if label not in known]
-            last_id = write.scalar(sa.select(sa.func.max(stored.id))) or 0
-            if new:
-                write.execute(schema.labels.insert(), new)
-            return list(write.scalars(sa.select(stored.id).where(stored.id > last_id)))
+        with self._gate.write("labelled", self._describe(labels[0]), revise=False) as connection:
+            return _insert_new(connection, labels)
 
     def undo(self, ids: Iterable[int]) -> None:
         """Take back one's own labels from the Review page."""
-        stored = schema.labels.c
-        own = (stored.coder == self._gate.user.name) & (stored.source == "")
-        self._remove(stored.id.in_(list(ids)) & own, "their last label", revise=False)
+        self._gate.require(Permission.LABEL)
+        with self._gate.write("removed labels", "their last label", revise=False) as connection:
+            connection.execute(schema.labels.delete().where(self._own(ids)))
 
-    def remove_import(self, source: str) -> int:
-        if not source or source not in self.sources():
-            raise HubbubError(f"No labels came from an import named '{source}'. See `hubbub labels list`.")
-        return self._remove(schema.labels.c.source == source, source, revise=True)
-
-    def sources(self) -> dict[str, int]:
-        """How many labels each import brought. Those from the Review page have no name."""
-        self._gate.require(Permission.BROWSE)
-        source = schema.labels.c.source
-        query = sa.select(source, sa.func.count()).where(self._in_study).group_by(source).order_by(source)
+    def relabel(self, ids: Sequence[int], names: Sequence[str]) -> None:
+        """Put these labels in place of one's own on a clip from the Review page."""
+        self._gate.require(Permission.LABEL)
+        query = sa.select(*(schema.labels.c[name] for name in Label._fields)).where(self._own(ids))
         with self._gate.store.database.read() as connection:
-            return {row[0]: row[1] for row in connection.execute(query)}
+            row = connection.execute(query).first()
+        labels = self.storable(Label(*row)._replace(label=name) for name in names) if row else []
+        if not labels:
+            raise HubbubError("That label has been changed or removed meanwhile. Choose the clip again.")
+        with self._gate.write("labelled", self._describe(labels[0]), revise=False) as connection:
+            connection.execute(schema.labels.delete().where(self._own(ids)))
+            _insert_new(connection, labels)
 
     def table(self, task: LabelTask | None = None) -> pl.DataFrame:
         """COLUMNS with `session_id` and `family`, oldest first, cut so that none is excluded or withdrawn."""
@@ -134,6 +123,7 @@ class Labels:
         """With the usable stretch that holds each label."""
         self._gate.require(Permission.BROWSE)
         labels = self._stored().filter(task=task) if task else self._stored()
+        labels = labels.unique(Label._fields, keep="first")  # imports may share some
         labelled = set(labels["recording_id"].unique())
         sessions = (
             session
@@ -180,10 +170,10 @@ class Labels:
         cache.put(key, None, labels)
         return labels
 
-    def _remove(self, which: sa.ColumnElement[bool], subject: str, revise: bool) -> int:
-        self._gate.require(Permission.LABEL)
-        with self._gate.write("removed labels", subject, revise=revise) as connection:
-            return connection.execute(schema.labels.delete().where(which, self._in_study)).rowcount
+    def _own(self, ids: Iterable[int]) -> sa.ColumnElement[bool]:
+        stored = schema.labels.c
+        is_own = (stored.coder == self._gate.user.name) & stored.import_id.is_(None)
+        return stored.id.in_(list(ids)) & is_own & self._in_study
 
     def storable(self, labels: Iterable[Label]) -> list[Label]:
         """Tidied, without repeats, and cut around withdrawn time."""
@@ -216,6 +206,20 @@ class Labels:
             for part in session.parts
             if part.recording.id == label.recording_id
         )
+
+
+def _insert_new(connection: sa.Connection, labels: list[Label]) -> list[int]:
+    stored = schema.labels.c
+    same = sa.select(*(stored[name] for name in Label._fields)).where(
+        stored.coder.in_({label.coder for label in labels}),
+        stored.recording_id.in_({label.recording_id for label in labels}),
+        stored.import_id.is_(None),
+    )
+    known = {tuple(row) for row in connection.execute(same)}
+    last_id = connection.scalar(sa.select(sa.func.max(stored.id))) or 0
+    if new := [label._asdict() for label in labels if label not in known]:
+        connection.execute(schema.labels.insert(), new)
+    return list(connection.scalars(sa.select(stored.id).where(stored.id > last_id)))
 
 
 def usable_stretches(sessions: Iterable[Session]) -> pl.DataFrame:

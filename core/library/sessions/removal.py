@@ -21,6 +21,7 @@ from core.library.intake.families import Families
 from core.library.intake.register import adding_for
 from core.library.intake.uploads import Uploads, remove_upload
 from core.library.jobs import State
+from core.library.sessions.label_imports import delete_empty_imports
 
 _jobs, _recordings, _parts = schema.jobs.c, schema.recordings.c, schema.parts.c
 _NONE = sa.false()
@@ -160,6 +161,7 @@ def _delete_leftovers(connection: sa.Connection, study_id: int) -> None:
         sa.func.coalesce(_parts.offset_s, labels.offset_s) > labels.onset_s,
     )
     connection.execute(schema.labels.delete().where(~in_a_part))
+    delete_empty_imports(connection)
     # A notice of a duplicate names the session that had it, as that was called at the time.
     notices = (_jobs.study_id == study_id) & _jobs.message.contains(ALREADY_HERE)
     connection.execute(schema.jobs.delete().where(notices, _jobs.kind == "add", _jobs.state == State.DONE))

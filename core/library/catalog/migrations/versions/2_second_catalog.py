@@ -23,7 +23,58 @@ CREATE INDEX ix_withdrawal_notes_withdrawal_id ON withdrawal_notes (withdrawal_i
 CREATE INDEX ix_withdrawal_notes_recording_id ON withdrawal_notes (recording_id)
 """
 
+# Format 1 knew an import only by its file's name. The log entry after its labels tells namesakes apart.
+LABEL_IMPORTS = """
+CREATE TABLE label_imports (
+    id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    study_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    person TEXT NOT NULL,
+    imported_at DATETIME NOT NULL,
+    FOREIGN KEY(study_id) REFERENCES studies (id) ON DELETE CASCADE
+);
+CREATE INDEX ix_label_imports_study_id ON label_imports (study_id);
+CREATE INDEX entries ON activity (subject, at);
+CREATE TABLE origins AS SELECT labels.id AS label_id, study_id, source, created_at, coalesce((
+    SELECT entry.id FROM activity AS entry INDEXED BY entries
+    WHERE subject = source AND at >= created_at AND action = 'labelled'
+    AND entry.study_id = recordings.study_id
+    ORDER BY at LIMIT 1
+), 0) AS entry_id FROM labels JOIN recordings ON recordings.id = recording_id WHERE source != '';
+CREATE TABLE numbered AS SELECT study_id, source, entry_id, min(created_at) AS at,
+    row_number() OVER (ORDER BY min(label_id)) AS id FROM origins GROUP BY study_id, source, entry_id;
+INSERT INTO label_imports SELECT numbered.id, numbered.study_id, source, coalesce(user, ''), numbered.at
+    FROM numbered LEFT JOIN activity ON activity.id = entry_id;
+CREATE TABLE new_labels (
+    id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    recording_id INTEGER NOT NULL,
+    task TEXT NOT NULL,
+    label TEXT NOT NULL,
+    onset_s FLOAT NOT NULL,
+    offset_s FLOAT NOT NULL,
+    coder TEXT NOT NULL,
+    queue TEXT NOT NULL,
+    import_id INTEGER,
+    created_at DATETIME NOT NULL,
+    FOREIGN KEY(recording_id) REFERENCES recordings (id) ON DELETE CASCADE,
+    FOREIGN KEY(import_id) REFERENCES label_imports (id) ON DELETE CASCADE
+);
+UPDATE sqlite_sequence SET name = 'new_labels' WHERE name = 'labels';
+INSERT INTO new_labels
+    SELECT labels.id, recording_id, task, label, onset_s, offset_s, coder, queue, numbered.id,
+    labels.created_at FROM labels LEFT JOIN origins ON label_id = labels.id LEFT JOIN numbered ON
+    (numbered.study_id, numbered.source, numbered.entry_id) =
+    (origins.study_id, origins.source, origins.entry_id);
+DROP TABLE labels;
+ALTER TABLE new_labels RENAME TO labels;
+CREATE INDEX ix_labels_recording_id ON labels (recording_id);
+CREATE INDEX ix_labels_import_id ON labels (import_id);
+DROP TABLE origins;
+DROP TABLE numbered;
+DROP INDEX entries
+"""
+
 
 def upgrade() -> None:
-    for statement in STATEMENTS.split(";"):
+    for statement in f"{STATEMENTS};{LABEL_IMPORTS}".split(";"):
         op.execute(statement)

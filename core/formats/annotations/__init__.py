@@ -1,0 +1,1 @@
+"""Reads what people marked in Praat, ELAN, Audacity, Raven, Datavyu or a table."""
