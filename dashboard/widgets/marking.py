@@ -115,10 +115,10 @@ def _mark_from_table(study: Study) -> None:
         key=form_key("diary"),
     )
     if upload and st.button("Mark from the table"):
-        marked, unrecorded = import_spans(study, Path(upload.name), content=upload.getvalue())
-        rows = listed(
-            [str(number) for number in unrecorded[:10]] + (["more"] if len(unrecorded) > 10 else [])
-        )
-        skipped = f" Nothing was recorded at the time of {'row' if len(unrecorded) == 1 else 'rows'} {rows}."
-        stretches = count_text(marked, "new stretch", "new stretches")
-        done(f"Marked {stretches}.{skipped if unrecorded else ''}", empties="diary")
+        marked, unrecorded, notes = import_spans(study, Path(upload.name), content=upload.getvalue())
+        sentences = [f"Marked {count_text(marked, 'new stretch', 'new stretches')}."]
+        if unrecorded:
+            rows = listed([*map(str, unrecorded[:10]), *(["more"] if len(unrecorded) > 10 else [])])
+            noun = "row" if len(unrecorded) == 1 else "rows"
+            sentences.append(f"Nothing was recorded at the time of {noun} {rows}.")
+        done(" ".join([*sentences, *notes]), empties="diary")

@@ -29,15 +29,22 @@ def marked(study, session):
 )
 def test_a_diary_is_marked_once(study, session, tmp_path, text):
     (path := tmp_path / "diary.csv").write_text(text)
-    assert import_spans(study, path) == (2, [])
-    assert import_spans(study, path) == (0, [])
+    assert import_spans(study, path)[:2] == (2, [])
+    assert import_spans(study, path)[:2] == (0, [])
     assert marked(study, session) == [("sleep", 4, 5.5), ("excluded", 14, 16)]
+
+
+def test_a_redcap_diary_is_read_and_an_assumed_encoding_is_named(study, session, tmp_path):
+    content = "record_id,start,end,note\n007,2026-03-02 13:00,14:00,Chez mémé".encode("cp1252")
+    [note] = import_spans(study, tmp_path / "diary.csv", content=content).notes
+    assert "1252" in note
+    assert [span.note for span in study.spans.of(session)] == ["Chez mémé"]
 
 
 def test_a_row_marks_every_session_it_touches_and_unrecorded_rows_are_named(study, session, tmp_path):
     later = add_scored(study, runs((1, 60)), MORNING + timedelta(hours=21), "007")
     content = b"family,start,end\n007,2026-03-03 04:00,06:30\n007,2026-03-09 13:00,14:00"
-    assert import_spans(study, tmp_path / "diary.csv", content=content) == (2, [3])
+    assert import_spans(study, tmp_path / "diary.csv", content=content) == (2, [3], [])
     assert (marked(study, session), marked(study, later)) == ([("sleep", 19, 20)], [("sleep", 0, 0.5)])
 
 

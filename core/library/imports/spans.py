@@ -12,7 +12,7 @@ from core.library.sessions.spans import NewSpan
 from core.library.study import Study
 
 REQUIRED = {
-    "family": ["family id", "participant", "participant id", "id"],
+    "family": ["family id", "participant", "participant id", "id", "record id"],
     "start": ["from", "start time", "onset", "asleep"],
     "end": ["to", "end time", "offset", "awake"],
 }
@@ -27,6 +27,7 @@ LONGEST = timedelta(hours=24)
 class Imported(NamedTuple):
     marked: int
     unrecorded_rows: list[int]  # a diary often covers more than was recorded
+    notes: list[str]  # what was assumed in reading the table
 
 
 def import_spans(
@@ -36,7 +37,8 @@ def import_spans(
     families = {family.name: family for family in study.families.all()}
     sessions = {name: study.sessions.all(family) for name, family in families.items()}
     marks, unrecorded_rows = [], []
-    for row in read_table(path, REQUIRED, OPTIONAL, content=content).rows:
+    table = read_table(path, REQUIRED, OPTIONAL, content=content)
+    for row in table.rows:
         family = families.get(row.required_text("family"))
         if family is None:
             raise row.error(f'there is no family "{row.text("family")}" in this study. Check its spelling.')
@@ -59,7 +61,7 @@ def import_spans(
         marks += found
         if not found:
             unrecorded_rows.append(row.number)
-    return Imported(study.spans.mark_all(marks), unrecorded_rows)
+    return Imported(study.spans.mark_all(marks), unrecorded_rows, table.notes)
 
 
 def _stretch(row: Row, family: Family) -> tuple[datetime, datetime]:
