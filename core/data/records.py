@@ -130,6 +130,7 @@ class Session:
     notes: str
     flags: tuple[str, ...]
     added_by: int | None
+    shared_spans: tuple[Span, ...] = ()  # marked on other sessions of the family; in elapsed time
 
     @property
     def title(self) -> str:
@@ -155,6 +156,17 @@ class Session:
     @property
     def recordings(self) -> list[Recording]:
         return list({part.recording.id: part.recording for part in self.parts}.values())
+
+    @property
+    def spans(self) -> list[Span]:
+        """Its own marks, in elapsed time."""
+        spans = [
+            Span(span.id, span.kind, onset_s + part.shift_s, offset_s + part.shift_s, span.note)
+            for part in self.parts
+            for span in part.recording.spans
+            if (onset_s := max(span.onset_s, part.onset_s)) < (offset_s := min(span.offset_s, part.offset_s))
+        ]
+        return sorted(spans, key=lambda span: span.onset_s)
 
     def locate(self, onset_s: float, offset_s: float) -> list[tuple[Part, float, float]]:
         """The audio behind a stretch of elapsed time: each part, with the offsets in its recording."""

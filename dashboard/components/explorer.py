@@ -75,8 +75,9 @@ def show_explorer(
         for row in one["rows"]
     ]
     shown = " to ".join(clock_text(session, at_s, seconds=view[1] - view[0] < 600) for at_s in view)
+    spans = [*session.spans, *session.shared_spans]
     data = {
-        "figure": timeline_figure(timeline, study.spans.of(session), view, sounds=sounds, flags=flags),
+        "figure": timeline_figure(timeline, spans, view, sounds=sounds, flags=flags),
         "alt": f"Chaos, volume{' and sounds' if sounds else ''} from {shown}",
         "hint": f"{shown} ({minutes_text((view[1] - view[0]) / 60)}). Drag to zoom. "
         + ("Click to listen." if may_listen else "Click for the scores."),

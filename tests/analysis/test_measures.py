@@ -163,7 +163,7 @@ def test_hours_are_the_familys_own(study, zone, start, hours):
         selection.hours.select(pl.col("date").dt.day(), "hour", pl.col("recorded_s").cast(int) // 60).rows()
         == hours
     )
-    assert selection.by_family(sequences=True)["longest_calm_min"].item() == 240
+    assert selection.by_family(sequences=True)["longest_calm_overall_min"].item() == 240
 
 
 def test_overlapping_time_counts_once_and_says_so(study):
@@ -176,10 +176,10 @@ def test_overlapping_time_counts_once_and_says_so(study):
     study.spans.mark(first, SpanKind.EXCLUDED, 3000, 3600)
     ours, _ = days(study)
     assert (ours["excluded_min"], ours["overlap_min"], ours["counted_min"], ours["chaos_high_min"]) == (
+        20,
         10,
-        10,
-        100,
-        50,
+        90,
+        40,
     )
 
 

@@ -94,3 +94,30 @@ def test_an_hour_is_the_mean_of_the_days_that_recorded_it(study):
         (10, 30, 30),
     ]
     assert "most of all in the hour from 10:00" in summary.sentences[2]
+
+
+@pytest.mark.parametrize("kind", SpanKind)
+@pytest.mark.parametrize(("which", "onset_s"), [(0, 420), (1, 120)])
+def test_a_mark_on_either_of_two_overlapping_sessions_removes_those_minutes(
+    study, tmp_path, kind, which, onset_s
+):
+    def high_min():
+        daily, episodes, segments = exported(
+            study, tmp_path / "out", "daily", "episodes", "segments", omit=Omit.SLEEP
+        )
+        minutes = daily["chaos_high_min"].item(0)
+        counts = (pl.col("family") == "A") & ~pl.col("overlap")
+        assert episodes.filter(counts)["high_s"].sum() / 60 == minutes
+        assert len(segments.filter(counts, excluded=False, sleep=False)) / 12 == minutes
+        assert daily["chaos_high_min"].item(1) == 10
+        return minutes
+
+    pair = [add_scored(study, runs((3, 10)), MORNING + timedelta(minutes=late)) for late in (0, 5)]
+    add_scored(study, runs((3, 10)), family="B")
+    assert high_min() == 15
+    study.spans.mark(pair[which], kind, onset_s, onset_s + 120)
+    assert high_min() == 13
+    assert study.spans.of(pair[1 - which]) == []
+    if kind is not SpanKind.WITHDRAWN:
+        study.spans.unmark(pair[which], *study.spans.of(pair[which]))
+        assert high_min() == 15

@@ -49,7 +49,9 @@ class Scope:
         """Sleep is never guessed, so what is said about leaving it out depends on their marks."""
         if Omit.SLEEP not in self.omit:
             return self
-        marked = sum(any(one.intervals(SpanKind.SLEEP) for one in session.recordings) for session in sessions)
+        marked = sum(
+            SpanKind.SLEEP in {span.kind for span in (*one.spans, *one.shared_spans)} for one in sessions
+        )
         return replace(self, sleep_marked=(marked, len(sessions)))
 
     @property

@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from core.data.records import Family, Part, Recording, Session, Settings, Span, SpanKind
+from core.data.simultaneous import with_shared_spans
 from core.errors import HubbubError
 from core.library.catalog import schema
 from core.library.catalog.withdrawals import Withdrawals
@@ -60,7 +61,7 @@ def read_snapshot(
         revision.number,
         Settings(**{field.name: getattr(study, field.name) for field in fields(Settings)}),
         {family.id: family for family in sorted(families.values(), key=lambda family: family.name)},
-        {session.id: session for session in in_order},
+        with_shared_spans(in_order),
     )
 
 

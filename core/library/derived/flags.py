@@ -1,13 +1,12 @@
 """What an uploader should look at in a session. A flag is a hint: it never changes a result."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import combinations
 
 import polars as pl
 
 from core.data.records import Session
+from core.data.simultaneous import simultaneous
 from core.errors import HubbubError
 from core.formats.clock import time_in
 from core.library.access.gate import Gate
@@ -40,19 +39,14 @@ def flags_by_session(gate: Gate, sessions: Iterable[Session]) -> dict[int, list[
         if session.starts_in_the_future:
             found.append("Starts in the future. Check the date.")
         flags[session.id] = [*found, *session.flags]
-    families = defaultdict(list)
-    for session in gate.sessions():
-        if session.start:
-            families[session.family.id].append(session)
-    for siblings in families.values():
-        for first, second in combinations(siblings, 2):
-            overlap_s = _overlap_s(first, second)
-            if overlap_s >= min(SHORTEST_OVERLAP_S, first.recorded_s / 2, second.recorded_s / 2):
-                for one, other in ((first, second), (second, first)):
-                    flags.get(one.id, []).append(
-                        f"Overlaps session '{other.name}' by {spoken_duration(overlap_s)}. "
-                        "Check both starts, and that both belong to this family."
-                    )
+    for first, second, _ in simultaneous(gate.sessions()):
+        overlap_s = _overlap_s(first, second)
+        if overlap_s >= min(SHORTEST_OVERLAP_S, first.recorded_s / 2, second.recorded_s / 2):
+            for one, other in ((first, second), (second, first)):
+                flags.get(one.id, []).append(
+                    f"Overlaps session '{other.name}' by {spoken_duration(overlap_s)}. "
+                    "Check both starts, and that both belong to this family."
+                )
     return flags
 
 

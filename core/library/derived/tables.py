@@ -39,7 +39,7 @@ def fingerprint(session: Session, models: ModelSet, *more: object) -> str:
         )
         for part in session.parts
     ]
-    inputs = session.start, session.family.timezone, parts, models.key, more
+    inputs = session.start, session.family.timezone, parts, session.shared_spans, models.key, more
     return hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]
 
 

@@ -1,6 +1,6 @@
 """A session's scores on its own clock, with its marked spans applied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from core.data.records import Part, Recording, Session, SpanKind
+from core.data.records import Part, Recording, Session, Span, SpanKind
 from core.data.vocabulary import EPOCH_S, TAGS
 from core.models.card import ModelSet
 from core.scoring.cache import ScoreCache
@@ -87,10 +87,9 @@ def build_timeline(session: Session, models: ModelSet, cache: ScoreCache) -> Tim
     quiet_dbfs = quiet_below_dbfs((cache[one.content_hash] for one in session.recordings), models)
     for recording in session.recordings:
         scores = cache[recording.content_hash]
-        parts = [part for part in session.parts if part.recording.id == recording.id]
         file_tags = tag_table(scores, models.tags)
-        tags.append(_place(file_tags, recording, parts))
-        segments.append(_place(segment_table(scores, models, file_tags, quiet_dbfs), recording, parts))
+        tags.append(_place(file_tags, recording, session))
+        segments.append(_place(segment_table(scores, models, file_tags, quiet_dbfs), recording, session))
 
     def finish(table: pl.DataFrame) -> pl.DataFrame:
         if any(recording.intervals(SpanKind.WITHDRAWN) for recording in session.recordings):
@@ -102,9 +101,16 @@ def build_timeline(session: Session, models: ModelSet, cache: ScoreCache) -> Tim
     )
 
 
-def _place(table: pl.DataFrame, recording: Recording, parts: list[Part]) -> pl.DataFrame:
+def _place(table: pl.DataFrame, recording: Recording, session: Session) -> pl.DataFrame:
     """Keep the rows that the parts touch. One that spans a pause takes its time from the earlier part."""
-    parts = sorted(parts, key=lambda part: part.onset_s)
+    parts = sorted((p for p in session.parts if p.recording.id == recording.id), key=lambda p: p.onset_s)
+    shared = (
+        Span(0, span.kind, onset_s, offset_s)
+        for span in session.shared_spans
+        for part, onset_s, offset_s in session.locate(span.onset_s, span.offset_s)
+        if part in parts
+    )
+    recording = replace(recording, spans=(*recording.spans, *shared))
     part_onsets_s, part_offsets_s, shifts_s = np.array([(p.onset_s, p.offset_s, p.shift_s) for p in parts]).T
     onset_s, offset_s = table["onset_s"].to_numpy(), table["offset_s"].to_numpy()
     index = np.minimum(np.searchsorted(part_offsets_s, onset_s, side="right"), len(parts) - 1)

@@ -30,13 +30,7 @@ class Spans:
     _gate: Gate
 
     def of(self, session: Session) -> list[Span]:
-        spans = [
-            Span(span.id, span.kind, onset_s + part.shift_s, offset_s + part.shift_s, span.note)
-            for part in self._gate.session(session.id).parts
-            for span in part.recording.spans
-            if (onset_s := max(span.onset_s, part.onset_s)) < (offset_s := min(span.offset_s, part.offset_s))
-        ]
-        return sorted(spans, key=lambda span: span.onset_s)
+        return self._gate.session(session.id).spans
 
     def mark(self, session: Session, kind: SpanKind, onset_s: float, offset_s: float, note: str = "") -> None:
         """A withdrawal is for good, and holds for this audio in every study, even if it is added again."""

@@ -99,7 +99,7 @@ def test_the_joined_table_tiles_recorded_time(study, sessions, tmp_path):
 def test_the_daily_table_says_what_it_leaves_out(study, sessions, tmp_path):
     export(study, tmp_path)
     night, undated = read(tmp_path, "daily").rows(named=True)
-    assert (night["outside_daytime_min"], night["counted_min"], night["chaos_high_min"]) == (79, 0, None)
+    assert (night["outside_daytime_min"], night["counted_min"], night["chaos_high_min"]) == (78, 0, None)
     assert (night["included"], night["session"], night["session_visit"], night["family_age_months"]) == (
         False,
         "day; copy",
