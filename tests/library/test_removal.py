@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
 from core.errors import HubbubError
 from core.library.intake.uploads import Upload
@@ -59,15 +60,16 @@ def test_a_deletion_that_was_cut_off_can_be_repeated(study, family, monkeypatch,
     assert (stored_files(library_of(study)), study.families.all()) == ([], [])
 
 
-def test_room_is_made_before_the_catalog_is_written(study, family, monkeypatch):
-    write, left = library_of(study).database.write, []
-    monkeypatch.setattr(
-        library_of(study).database,
-        "write",
-        lambda **how: left.extend(stored_files(library_of(study))) or write(**how),
-    )
+def test_room_is_made_before_the_catalog_is_written(study, library, family):
+    left = []
+
+    def note_files(connection, cursor, statement, *details):
+        if statement.startswith(("DELETE", "INSERT", "UPDATE")):
+            left.append(len(stored_files(library)))
+
+    sa.event.listen(library.database._engine, "before_cursor_execute", note_files)
     study.removal.delete_family(family)
-    assert (left, study.families.all()) == ([], [])
+    assert (set(left), study.families.all()) == ({0}, [])
 
 
 def test_no_card_of_the_queue_names_a_deleted_family(study, family, tmp_path):
