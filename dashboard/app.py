@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from core.library.study import Study
-from dashboard.context import current_study
+from dashboard.context import begin_page, current_study
 from dashboard.navigation import PAGES
 from dashboard.widgets.feedback import show_problem, show_what_was_done
 from dashboard.widgets.sidebar import own_link, show_account, show_study_choice
@@ -39,6 +39,7 @@ def main() -> None:
     # A Material favicon would be fetched from Google.
     st.set_page_config(page_icon="🔉", layout="wide", initial_sidebar_state=225)
     st.logo(LOGO)
+    begin_page()
     try:
         study = current_study()
         show_study_choice(study)

@@ -12,6 +12,8 @@ from core.library.folders import Folders
 from core.library.library import DEFAULT_STUDY, Library
 from core.library.study import Study
 
+_DRAWN_WITH = "drawn_with"
+
 
 def served_library() -> Library:
     return _library(Folders.at().root)
@@ -40,7 +42,13 @@ def current_study() -> Study:
         st.query_params["study"] = name
     study = library.study(name, user)
     st.session_state["last_study"] = name
-    return study.holding_models()
+    drawn_with = st.session_state.setdefault(_DRAWN_WITH, {})
+    return study.holding_models(drawn_with.setdefault(study.id, study.settings))
+
+
+def begin_page() -> None:
+    """From here on the page and its fragments keep to one set of models, even if the study switches."""
+    st.session_state.pop(_DRAWN_WITH, None)
 
 
 def usual_study(library: Library, user: User, names: list[str]) -> str:

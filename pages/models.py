@@ -17,7 +17,7 @@ candidate = choose_models(study, installed)
 
 cards, comparing, getting = st.tabs(
     ["Model cards", COMPARING_TAB, "Get published models"],
-    key="tab",
+    key="part",
     bind="query-params",
     on_change="rerun",
 )

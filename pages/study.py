@@ -5,11 +5,13 @@ from core.models.registry import MODEL_SETS
 from dashboard.adding.session_text import remains_lines
 from dashboard.context import current_study, served_library
 from dashboard.widgets.feedback import done, showing_problems
+from dashboard.widgets.provenance import point_to_models
 from dashboard.widgets.text import plain
 
 study = current_study()
 settings = study.settings
 st.title("How is this study set up?", anchor=False)
+point_to_models(study)
 
 with st.container(width=680):
     st.subheader("Daytime", anchor=False)

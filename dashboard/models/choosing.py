@@ -39,11 +39,11 @@ def choose_models(study: Study, installed: Mapping[str, Model]) -> ModelSet | No
 
     def look_at_newer() -> None:
         choose_set(newer)
-        st.session_state["tab"] = COMPARING_TAB
+        st.session_state["part"] = COMPARING_TAB
 
     with st.container():  # always there, so that the page below keeps its state
         if may_change and settings.next_model_names:
-            show_switch(settings)
+            show_switch()
         elif may_change and newer != in_use:
             with st.container(border=True, horizontal=True, vertical_alignment="center"):
                 st.markdown(plain(NEWER_MODELS), width="stretch")

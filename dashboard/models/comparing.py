@@ -15,7 +15,7 @@ from core.models.registry import set_title
 from core.wording import count_text, minutes_text
 from dashboard.context import current_study
 from dashboard.models.model_text import scoring_outlook
-from dashboard.widgets.selection import choose_family, choose_session
+from dashboard.widgets.selection import choose, choose_family, choose_session
 from dashboard.widgets.text import plain
 
 POLL_S = 2
@@ -41,7 +41,7 @@ def compare_on_study(study: Study, other: ModelSet) -> None:
             "window's top tag. The Evaluation page says which models are closer to your labels."
         )
         for column, (task, result) in zip(st.columns(len(results)), results.items(), strict=True):
-            column.markdown(f"**{TASKS[task].title}**: the same answer {result.share:.0%} of the time")
+            column.markdown(f"**{TASKS[task].title}**: {result.share:.0%} the same answer")
             with column:
                 _show_minutes(result)
     else:
@@ -77,14 +77,9 @@ def compare_models(study: Study, installed: Mapping[str, Model]) -> None:
         if not session:
             st.info("Add a recording first, to compare models on it.")
             return
-        first = st.selectbox(
-            "First model",
-            [name for name in rivals if rivals[name]],
-            key="first",
-            bind="query-params",
-            width=200,
-        )
-        second = st.selectbox("Second model", rivals[first], key="second", bind="query-params", width=200)
+        firsts = {name: name for name in rivals if rivals[name]}
+        first = choose("First model", "first", firsts, width=200, resets=["second"])
+        second = choose("Second model", "second", {name: name for name in rivals[first]}, width=200)
 
     task = installed[first].card.task
     sets = [replace(study.models, **{task: installed[name]}) for name in (first, second)]

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from core.data.records import Settings
 from core.library.jobs import UNFINISHED
 from core.library.sessions.switching import Rescoring
 from core.library.study import Study
@@ -19,9 +18,9 @@ POLL_S = 3
 
 @st.fragment(run_every=POLL_S)
 @showing_problems()
-def show_switch(drawn_with: Settings) -> None:
+def show_switch() -> None:
     study = current_study()
-    if study.settings.next_model_names != drawn_with.next_model_names:
+    if study.switch.settings.next_model_names != study.settings.next_model_names:
         done(f"This study {switch_in_words(study)}")
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):

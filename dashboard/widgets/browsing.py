@@ -167,7 +167,8 @@ def watch_scoring(study: Study) -> None:
     """Redraws the page whenever something has been added or scored."""
 
     def state(study: Study) -> tuple[int, int]:
-        return study.revision, len(study.jobs.all(*UNFINISHED, kind="score"))
+        jobs, switching_to = study.jobs.all(*UNFINISHED, kind="score"), study.settings.next_model_names
+        return study.revision, sum(job.model_names != switching_to for job in jobs)
 
     @st.fragment(run_every=WATCH_EVERY_S)
     @showing_problems()

@@ -216,14 +216,16 @@ def test_adaptation_starts_from_the_studys_own_generation(library, tmp_path):
     assert trained.card.weights["trunk.onnx"] == study.models.chaos.card.weights["trunk.onnx"]
 
 
-def test_the_page_offers_compares_and_switches(library, study, newest, tmp_path):
+def test_the_page_offers_compares_and_switches(library, study, high, tmp_path):
     page = run_page(library, "models")
     click(page, "See how they differ")
+    page.main.selectbox[0].select("always-high").run()
     click(page, "Score 2 sessions and compare")
     work(library)
     page.run()
-    table = page.dataframe[0].value
-    for column, models in ("Now", study.models), ("After", newest):
+    table, chosen = page.dataframe[0].value, library.registry.model_set(chaos="always-high")
+    assert table["Change"].abs().sum() > 0
+    for column, models in ("Now", study.models), ("After", chosen):
         levels = pl.concat(study.results.timeline(one, models).segments for one in study.sessions.all())
         expected = [(levels["chaos_level"] == level).sum() * 5 / 60 for level in range(4)]
         assert table[column].tolist() == pytest.approx(expected)
@@ -235,4 +237,4 @@ def test_the_page_offers_compares_and_switches(library, study, newest, tmp_path)
     assert "needs your decision" in page.warning[0].value
     assert "all results are those of builtin" in run_page(library, "families").caption[0].value
     click(page, "Switch without 1 session")
-    assert study.settings.model_names == NEW
+    assert study.models == chosen

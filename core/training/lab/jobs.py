@@ -7,7 +7,6 @@ import msgspec
 import polars as pl
 from msgspec.structs import replace as with_fields
 
-from core.analysis.evaluation.judging import with_model
 from core.data.tasks import TASKS
 from core.data.vocabulary import LabelTask
 from core.errors import HubbubError
@@ -38,7 +37,8 @@ def trainable_tasks(study: Study, recipe: str) -> list[LabelTask]:
 
 
 def adopt(study: Study, model: Model) -> None:
-    study.use_models(with_model(study.models, model))
+    names = study.settings.chosen_model_names | {model.card.task: model.name}
+    study.use_models(study.registry.model_set(**names))
 
 
 def checked(study: Study, request: Request, job_id: int | None = None) -> tuple[Request, Examples]:

@@ -122,12 +122,12 @@ def test_kappa_matches_scikit_learn():
 def test_the_page_compares_two_models_outside_excluded_time(session, study, library):
     study.spans.mark(session, SpanKind.EXCLUDED, 10, 15)
     page = run_page(
-        library, "models", tab="Compare two models", first="builtin-2-chaos", second="always-high"
+        library, "models", part="Compare two models", first="builtin-2-chaos", second="always-high"
     )
     click(page, "Score and compare")
     work(library)
     page = run_page(
-        library, "models", tab="Compare two models", first="builtin-2-chaos", second="always-high"
+        library, "models", part="Compare two models", first="builtin-2-chaos", second="always-high"
     )
 
     timelines = [
@@ -143,7 +143,7 @@ def test_the_page_compares_two_models_outside_excluded_time(session, study, libr
 
 
 def test_the_page_fetches_after_showing_terms(makers, library):
-    page = run_page(library, "models", tab="Get published models")
+    page = run_page(library, "models", part="Get published models")
     page.button(key="offer_yamnet").click().run()
     assert "MB from 127" in page.info[0].value
     assert not makers.requests
@@ -157,7 +157,7 @@ def test_only_admins_change_models(session, study, library):
     study.members.set("ria", Role.RESEARCHER)
     token = library.sign_ins.with_password("ria", PASSWORD)
     for tab in "Model cards", "Get published models":
-        page = run_page(library, "models", token, tab=tab)
+        page = run_page(library, "models", token, part=tab)
         assert [box.disabled for box in page.main.selectbox] == [True] * 3
         assert not page.main.button
     theirs = ModelStore(library, sample_sounds, user)
