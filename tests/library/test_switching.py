@@ -43,11 +43,11 @@ def newest(library):
 
 
 @pytest.fixture
-def high(library, tmp_path):
-    """The first generation, with a chaos model that calls everything High."""
-    files = write_chaos_files(tmp_path, chaos_layers(3))
-    ModelStore(library, None).import_files("chaos-cnn", *files, "always-high")
-    return library.registry.model_set("builtin-1", chaos="always-high")
+def calm(library, tmp_path):
+    """The first generation, with a chaos model that calls everything None."""
+    files = write_chaos_files(tmp_path, chaos_layers(0))
+    ModelStore(library, None).import_files("chaos-cnn", *files, "always-none")
+    return library.registry.model_set("builtin-1", chaos="always-none")
 
 
 def add(study, folder, name):
@@ -80,9 +80,9 @@ def click(page, label):
     assert not page.error
 
 
-def test_old_results_stand_until_all_is_scored_and_new_sessions_get_both(library, study, high, tmp_path):
+def test_old_results_stand_until_all_is_scored_and_new_sessions_get_both(library, study, calm, tmp_path):
     before, old = exported(study, tmp_path / "before"), study.models
-    study.use_models(high)
+    study.use_models(calm)
     late = add(study, tmp_path, "c")
     score_one(library)
     assert study.results.is_scored(late, old)  # ahead of the switch
@@ -92,29 +92,29 @@ def test_old_results_stand_until_all_is_scored_and_new_sessions_get_both(library
 
     work(library)
     after = exported(study, tmp_path / "after")
-    assert (len(after), set(after["model_level"]), study.switch.pending()) == (6, {3}, None)
-    assert set(after["models"]) == {"always-high, builtin-tags, builtin-events"}
+    assert (len(after), set(after["model_level"]), study.switch.pending()) == (6, {0}, None)
+    assert set(after["models"]) == {"always-none, builtin-tags, builtin-events"}
     study.use_models(old)
     assert (study.models, study.jobs.all(*UNFINISHED)) == (old, [])
 
 
-def test_an_export_that_a_switch_overtakes_keeps_to_one_set(library, study, high, tmp_path):
+def test_an_export_that_a_switch_overtakes_keeps_to_one_set(library, study, calm, tmp_path):
     before = exported(study, tmp_path / "before")
-    study.jobs.queue_scoring(study.sessions.all(), high)
+    study.jobs.queue_scoring(study.sessions.all(), calm)
     work(library)
     overtaken = exported(
-        study, tmp_path / "out", progress=lambda share: share > 0.5 and study.use_models(high)
+        study, tmp_path / "out", progress=lambda share: share > 0.5 and study.use_models(calm)
     )
-    assert study.models == high
+    assert study.models == calm
     assert overtaken.equals(before)
 
 
-def test_cancelling_drops_the_work_and_only_admins_decide(library, study, high):
-    study.use_models(high)
+def test_cancelling_drops_the_work_and_only_admins_decide(library, study, calm):
+    study.use_models(calm)
     with pytest.raises(HubbubError, match="in use by: main"):
-        ModelStore(library, None).remove("always-high")
+        ModelStore(library, None).remove("always-none")
     theirs = member(study, "ria", Role.RESEARCHER).switch
-    for action in theirs.cancel, theirs.finish_now, theirs.advance, lambda: theirs.start(high):
+    for action in theirs.cancel, theirs.finish_now, theirs.advance, lambda: theirs.start(calm):
         with pytest.raises(AccessError):
             action()
     assert "uses: builtin-1" in hubbub(library, "models", "use", "--cancel").output
@@ -185,14 +185,14 @@ def test_a_study_without_results_switches_at_once(library, newest, tmp_path):
     assert (study.settings.model_names, [job.model_names for job in study.jobs.all()]) == (NEW, [NEW])
 
 
-def test_builtin_means_the_studys_own_generation_and_choices_add_up(library, study, high):
+def test_builtin_means_the_studys_own_generation_and_choices_add_up(library, study, calm):
     assert f"hubbub models use {NEWEST_BUILTIN}" in hubbub(library, "models", "list").output
     assert "uses: builtin-1" in hubbub(library, "models", "use", "builtin").output
-    hubbub(library, "models", "use", "always-high")
+    hubbub(library, "models", "use", "always-none")
     hubbub(library, "models", "use", NEW["tags"])
     assert hubbub(library, "models", "list").output.count("switching to") == 2
     assert hubbub(library, "work").exit_code == 0
-    assert study.settings.model_names == OLD | {"chaos": "always-high", "tags": NEW["tags"]}
+    assert study.settings.model_names == OLD | {"chaos": "always-none", "tags": NEW["tags"]}
 
 
 def test_a_released_library_keeps_its_models_and_without_audio_its_results(tmp_path):
@@ -216,14 +216,14 @@ def test_adaptation_starts_from_the_studys_own_generation(library, tmp_path):
     assert trained.card.weights["trunk.onnx"] == study.models.chaos.card.weights["trunk.onnx"]
 
 
-def test_the_page_offers_compares_and_switches(library, study, high, tmp_path):
+def test_the_page_offers_compares_and_switches(library, study, calm, tmp_path):
     page = run_page(library, "models")
     click(page, "See how they differ")
-    page.main.selectbox[0].select("always-high").run()
+    page.main.selectbox[0].select("always-none").run()
     click(page, "Score 2 sessions and compare")
     work(library)
     page.run()
-    table, chosen = page.dataframe[0].value, library.registry.model_set(chaos="always-high")
+    table, chosen = page.dataframe[0].value, library.registry.model_set(chaos="always-none")
     assert table["Change"].abs().sum() > 0
     for column, models in ("Now", study.models), ("After", chosen):
         levels = pl.concat(study.results.timeline(one, models).segments for one in study.sessions.all())
