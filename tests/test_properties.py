@@ -75,7 +75,7 @@ def test_every_recorded_minute_is_counted_once(study, change, wearings, omit, ho
 def test_clock_time_round_trips(change, before_s, after_s):
     (zone, moment), after = change, timedelta(seconds=after_s)
     start = moment + after - timedelta(seconds=before_s)
-    session = Session(1, Family(1, "A", zone, {}), "day", start, "person", (), {}, "", (), None)
+    session = Session(family=Family(1, "A", zone, {}), parts=(), start=start)
     shown = local_time(session, before_s)
     assert to_utc(parse_start(shown.isoformat()), ZoneInfo("Asia/Tokyo")) == moment + after
 

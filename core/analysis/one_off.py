@@ -139,8 +139,9 @@ class OneOff:
             raise HubbubError(f"{info.path} holds no audio that can be decoded. Copy it again.")
         duration_s = offsets_s[-1]
         spans = self._withdrawals.of_file(info, content_hash) if self._withdrawals else ()
-        recording = Recording(0, content_hash, "", "", False, duration_s, (), spans)
-        timeline = build_timeline(_lone_session(recording), self.models, cache)
+        recording = Recording(content_hash=content_hash, duration_s=duration_s, spans=spans)
+        session = Session(family=Family(0, "", "UTC", {}), parts=(Part(0, recording, 0.0, duration_s, 0.0),))
+        timeline = build_timeline(session, self.models, cache)
         extra = ["excluded"] if spans else []
         return Scored(
             timeline.segments.select(*SEGMENT_COLUMNS, *extra),
@@ -172,11 +173,6 @@ def _failure(path: Path, error: Exception) -> HubbubError:
         f"{path} was not scored: something unexpected went wrong ({type(error).__name__}: {error}). "
         "Try a copy that is saved as WAV."
     )
-
-
-def _lone_session(recording: Recording) -> Session:
-    part = Part(0, recording, 0.0, recording.duration_s, 0.0)
-    return Session(0, Family(0, "", "UTC", {}), "", None, "unknown", (part,), {}, "", (), None)
 
 
 def _summary(info: AudioInfo, timeline: Timeline) -> dict[str, Any]:

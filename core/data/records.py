@@ -55,18 +55,18 @@ class Span:
     note: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recording:
     """An audio file. It may be gone: results outlive their audio."""
 
-    id: int
-    content_hash: str
-    name: str
-    location: str  # for core alone: no page or export shows a server path
-    in_library: bool
     duration_s: float
-    notes: tuple[str, ...]
-    spans: tuple[Span, ...]
+    id: int = 0
+    content_hash: str = ""
+    name: str = ""
+    location: str = ""  # for core alone: no page or export shows a server path
+    in_library: bool = False
+    notes: tuple[str, ...] = ()
+    spans: tuple[Span, ...] = ()
     other_version: str = field(default="", compare=False)  # of a file that took its place
 
     @property
@@ -116,20 +116,20 @@ class Part:
         return self.elapsed_s - self.onset_s
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Session:
     """One wearing of the recorder."""
 
-    id: int
     family: Family
-    name: str
-    start: datetime | None  # in UTC
-    start_source: str
     parts: tuple[Part, ...]
-    attributes: dict[str, str]
-    notes: str
-    flags: tuple[str, ...]
-    added_by: int | None
+    id: int = 0
+    name: str = ""
+    start: datetime | None = None  # in UTC
+    start_source: str = "unknown"
+    attributes: dict[str, str] = field(default_factory=dict)
+    notes: str = ""
+    flags: tuple[str, ...] = ()
+    added_by: int | None = None
     shared_spans: tuple[Span, ...] = ()  # marked on other sessions of the family; in elapsed time
 
     @property

@@ -1,10 +1,10 @@
 """A study's catalog, read in a few queries and kept until the library's revision changes."""
 
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -15,6 +15,7 @@ from core.library.catalog import schema
 from core.library.catalog.withdrawals import Withdrawals
 
 Row = sa.Row[Any]
+Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def read_snapshot(
         which_families &= schema.families.c.id.in_(changed)
 
     for row in connection.execute(schema.families.select().where(which_families)):
-        families[row.id] = Family(row.id, row.name, row.timezone, row.attributes)
+        families[row.id] = _record(Family, row)
     theirs = schema.sessions.c.family_id.in_(sa.select(schema.families.c.id).where(which_families))
     their_parts = schema.parts.select().join(schema.sessions).where(theirs)
     recordings, parts = (
@@ -59,7 +60,7 @@ def read_snapshot(
     )
     return Snapshot(
         revision.number,
-        Settings(**{field.name: getattr(study, field.name) for field in fields(Settings)}),
+        _record(Settings, study),
         {family.id: family for family in sorted(families.values(), key=lambda family: family.name)},
         with_shared_spans(in_order),
     )
@@ -76,16 +77,8 @@ def read_recordings(connection: sa.Connection, ids: sa.Select[int], root: Path) 
         in_library = not Path(row.path).is_absolute()
         location = str(root / row.path) if in_library else row.path
         spans = (*marked[row.id], *withdrawn.of_recording(row))
-        return Recording(
-            row.id,
-            row.content_hash,
-            row.name,
-            location,
-            in_library,
-            row.duration_s,
-            tuple(row.notes),
-            spans,
-            row.other_version,
+        return _record(
+            Recording, row, location=location, in_library=in_library, notes=tuple(row.notes), spans=spans
         )
 
     return {
@@ -104,15 +97,10 @@ def _session(row: Row, family: Family, part_rows: list[Row], recordings: dict[in
         offset_s = recording.duration_s if part.offset_s is None else part.offset_s
         parts.append(Part(part.id, recording, part.onset_s, offset_s, elapsed_s))
         elapsed_s += offset_s - part.onset_s
-    return Session(
-        row.id,
-        family,
-        row.name,
-        start,
-        row.start_source,
-        tuple(parts),
-        row.attributes,
-        row.notes,
-        tuple(row.flags),
-        row.added_by,
-    )
+    return _record(Session, row, family=family, start=start, parts=tuple(parts), flags=tuple(row.flags))
+
+
+def _record(kind: type[Record], row: Row, **values: Any) -> Record:
+    """Its other fields come from the columns of the same names."""
+    columns = row._mapping
+    return kind(**{name: columns[name] for name in kind.__annotations__ if name in columns} | values)

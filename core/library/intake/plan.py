@@ -37,14 +37,11 @@ def plan_session(gate: Gate, request: SessionRequest) -> Plan:
     notes = [[*info.notes, *([] if index else placement.notes)] for index, info in enumerate(infos)]
     recordings = [
         Recording(
-            index,
-            "",
-            printable(info.path.name),
-            str(info.path),
-            False,
-            info.duration_s,
-            tuple(notes[index]),
-            (),
+            id=index,
+            name=printable(info.path.name),
+            location=str(info.path),
+            duration_s=info.duration_s,
+            notes=tuple(notes[index]),
         )
         for index, info in enumerate(infos)
     ]
@@ -54,16 +51,14 @@ def plan_session(gate: Gate, request: SessionRequest) -> Plan:
     )
     name = printable(request.name or infos[0].path.stem)[:MAX_NAME_LENGTH]
     session = Session(
-        0,
-        family,
-        name,
-        placement.start,
-        placement.source,
-        parts,
-        request.attributes,
-        request.notes,
-        (),
-        gate.user.id,
+        family=family,
+        name=name,
+        start=placement.start,
+        start_source=placement.source,
+        parts=parts,
+        attributes=request.attributes,
+        notes=request.notes,
+        added_by=gate.user.id,
     )
     if (
         placement.source is StartSource.ITS
