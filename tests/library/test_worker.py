@@ -10,14 +10,14 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from core.errors import HubbubError
-from core.library.access.permissions import OWNER, Permission
+from core.library.access.permissions import OWNER, Role
 from core.library.jobs import UNFINISHED, State
 from core.library.library import Library
 from core.library.upkeep.backup import back_up
 from core.library.upkeep.worker import DiskFullError, work
 from core.scoring import cache, pipeline
 from core.scoring.pipeline import local_scorer
-from tests.library.people import uploader_of
+from tests.labelling import member
 from tests.owner import library_of
 from tests.recordings import write_recording
 
@@ -143,7 +143,7 @@ def test_an_error_that_only_speaks_of_a_full_disk_fails_its_job(study, library):
     def fail(task):
         raise HubbubError("'No space left on device.wav' cannot be read.")
 
-    study.jobs.queue("count", "Count", {}, Permission.ADD)
+    study.jobs.queue("count", "Count", {})
     work(library, handlers={"count": fail})
     assert states(study) == [State.FAILED]
 
@@ -152,7 +152,7 @@ def test_two_workers_never_do_the_same_job(study, library, queue, scored_onsets)
     queue(study, *(f"{letter}.wav" for letter in "abcdef"))
     runs = []
     for number in range(10):
-        study.jobs.queue("count", "Count", {"number": number}, Permission.ADD)
+        study.jobs.queue("count", "Count", {"number": number})
     handlers = {"count": lambda task: runs.append(task.settings["number"])}
     workers = [
         threading.Thread(target=work, args=[Library(library.folders.root)], kwargs={"handlers": handlers})
@@ -212,7 +212,7 @@ def test_scores_that_went_missing_are_made_again(study, library, queue):
 
 
 def test_a_removed_accounts_job_does_not_run_as_the_owner(study, library):
-    uploader_of(study).jobs.queue("count", "Count", {}, Permission.ADD)
+    member(study, "ana", Role.RESEARCHER).jobs.queue("count", "Count", {})
     library.accounts(OWNER).remove("ana")
     assert "has been removed" in work(library, handlers={"count": lambda task: None}).problems[0]
 
