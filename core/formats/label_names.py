@@ -40,7 +40,8 @@ _NOT_LABELLED = {"", "na", "n/a", "#n/a", "nan"}
 _ABSENT = {"0", "n", "no", "false", "absent"}
 _LEVEL_TEXTS = set(map(str, LEVELS))
 _TIER_OF_LEVELS = re.compile(r"(?i).*chaos.*|levels?|labels?")
-_TIER_OF_SPEECH = re.compile(r"CHI|[FMU][ACI]\d+|E[EA]\d+|.+@.+")  # ACLEW's speakers, and codes about them
+# RTTM's and ACLEW's speakers, and codes about them.
+_TIER_OF_SPEECH = re.compile(r"SPEAKER|CHI|[FMU][ACI]\d+|E[EA]\d+|.+@.+")
 
 
 def standard_meaning(text: str) -> str | None:

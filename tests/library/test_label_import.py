@@ -5,11 +5,13 @@ import openpyxl
 import pympi
 import pytest
 
+from core.analysis.evaluation.windows import first_opinions, study_windows
 from core.errors import AccessError, HubbubError
 from core.formats.annotations.reading import read_annotations
 from core.formats.label_names import LabelMapping, standard_meaning
 from core.library.imports.label_options import WHOLE_FILE, ImportOptions, parse_range
 from core.library.imports.labels import import_labels
+from core.library.sessions.labels import Queue
 from tests.labelling import label
 from tests.owner import library_of
 from tests.recordings import write_recording
@@ -187,8 +189,8 @@ def test_exports_of_elan_raven_and_datavyu(study, session, text, expected):
     [
         ("day.csv", "onset,offset,label\n5000,10000,2", "seconds or milliseconds"),
         ("day.txt", "5000\t10000\t2", "seconds or milliseconds"),
-        ("day.rttm", "SPEAKER day 1 5.0 5.0 <NA> <NA> FEM <NA> <NA>", "RTTM file.*a model's output"),
-        ("day.txt", "SPEAKER day 1 5.0 5.0 <NA> <NA> FEM <NA> <NA>", "RTTM file"),
+        ("day.rttm", "SPEAKER day 1 5.0", "line 1: expected SPEAKER"),
+        ("day.xml", "<?xml?><ITS/>", "a model's output"),
         ("day.cha", "@UTF8\n@Begin\n*CHI:\tball .", "CLAN transcript"),
         ("day.csv", "onset,offset,level_of_tv\n1,2,3", "no column named label"),
     ],
@@ -236,3 +238,14 @@ def test_minutes_that_excel_took_for_hours_read_as_they_were_typed(study, sessio
     book.save(tmp_path / "day.xlsx")
     import_labels(study, read_annotations(tmp_path / "day.xlsx"))
     assert stored(study) == [("2", 90, 95), ("1", 5, 60)]
+
+
+def test_rttm_is_read_but_never_validates_a_model(study, session):
+    text = "SPEAKER day 1 4.000 8.000 <NA> <NA> FEM <NA> <NA>\nSPEAKER day 1 20 5 <NA> <NA> 2 <NA> <NA>\n"
+    mapping = LabelMapping.of([("FEM", "adult_speech"), ("*", "ignore")])
+    imported = bring(study, text, "all.rttm", mapping=mapping, queue=Queue.RANDOM)
+    assert any("no person's labels" in note for note in imported.notes)
+    assert stored(study, "label", "onset_s", "offset_s", "queue") == [("adult_speech", 4, 12, "selected")]
+    study.labels.add([label(session, "tv", 4, 8, "owner")])
+    judged = first_opinions(study_windows(study, "tags"))
+    assert judged.select("coder", "unfiltered").rows() == [("owner", True), ("RTTM file", False)]

@@ -167,12 +167,15 @@ def _provenance() -> tuple[pl.Expr, pl.Expr]:
 
 
 def _with_turns(windows: pl.DataFrame) -> pl.DataFrame:
+    # A clip that came up at random is unfiltered for every coder, so an import's pick must not decide it.
+    is_random = pl.col("queue").is_in([queue.value for queue in UNFILTERED]).any().over(KEY)
+    windows = windows.with_columns(yields=is_random & (pl.col("queue") == Queue.SELECTED.value))
     return (
         windows.with_columns(
-            turn=pl.col("id").rank("ordinal").over(KEY).cast(pl.Int64) - 1,
+            turn=pl.struct("yields", "id").rank("ordinal").over(KEY).cast(pl.Int64) - 1,
             queue=_provenance()[1].over(KEY),
         )
         .with_columns(unfiltered=pl.col("queue").is_in([queue.value for queue in UNFILTERED]))
-        .drop("id")
+        .drop("id", "yields")
         .sort(*KEY, "turn")
     )

@@ -29,6 +29,7 @@ class Annotations:
     audio: str = ""  # where the file names it
     extent_s: tuple[float, float] | None = None  # where the file states it
     notes: list[str] = field(default_factory=list)  # what was assumed or passed over
+    coder: str = ""  # for a file that may be no person's work, unless the user names one
 
 
 def may_be_in_ms(marks: Sequence[Mark]) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.errors import HubbubError
+from core.formats.annotations import rttm
 from core.formats.annotations.elan import read_eaf, read_tab_export
 from core.formats.annotations.label_tables import read_label_table
 from core.formats.annotations.marks import Annotations, Mark, may_be_in_ms
@@ -19,7 +20,6 @@ _AUDACITY_LINE = re.compile(r"(-?\d+(?:[.,]\d*)?)\t(-?\d+(?:[.,]\d*)?)(?:\t(.*))
 _BY_A_MODEL = "That is a model's output, and Hubbub checks its own models only against what people heard."
 # By suffix: how the content begins, what it is, and the next step.
 _NOT_READ = {
-    ".rttm": (rb"(;;.*\n)*(SPEAKER|SPKR-INFO)\s+\S+\s+\d", "an RTTM file", _BY_A_MODEL),
     ".its": (rb"(?s)<.*<ITS\b", "a LENA .its file", f"{_BY_A_MODEL} For its times, add it with its audio."),
     ".cha": (rb"@(UTF8|Begin)\b", "a CLAN transcript", "Import it into ELAN, and save it as .eaf."),
     ".opf": (None, "a Datavyu project", "In Datavyu, export its cells as CSV."),
@@ -43,6 +43,8 @@ def read_annotations(path: Path, content: bytes | None = None) -> Annotations:
     text, notes = decode_text(content, path.name)
     if suffix == ".textgrid" or text.startswith('File type = "ooTextFile'):
         return replace(read_textgrid(text, path.name), notes=notes)
+    if suffix == ".rttm" or rttm.OPENING.match(text):
+        return rttm.read_rttm(text, path.name)
     if export := read_tab_export(text, path.name):
         return replace(export, notes=notes)
     if suffix == ".txt" and _AUDACITY_START.match(text):

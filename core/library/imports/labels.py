@@ -87,7 +87,7 @@ def import_labels(study: Study, file: Annotations, options: ImportOptions | None
     }
     notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
     notes += [*settled.notes, *file.notes]
-    if all(label.queue is Queue.SELECTED for label in labels):
+    if options.queue is Queue.SELECTED and all(label.queue is Queue.SELECTED for label in labels):
         notes.append("They count as filtered, since they were not said to be random or continuous.")
     if (tags := {one.label for one in labels if TASKS[one.task].classes_overlap}) and tags <= set(TAGS):
         notes.append("No annotated range was given, so time without a label counts as unheard.")
@@ -172,7 +172,7 @@ class _Placer:
             meaning,
             onset_s,
             offset_s,
-            mark.coder or self.options.coder or self.study.user.name,
+            mark.coder or self.options.coder or self.file.coder or self.study.user.name,
             _QUEUES[heading_key(mark.queue)] if mark.queue else self.options.queue,
         )
 
