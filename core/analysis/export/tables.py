@@ -1,13 +1,13 @@
 """The tables of an export. Each comes in pieces, a session at a time where it is long."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import polars as pl
 
 from core.analysis.export.attributes import Attributes
-from core.analysis.summaries.dictionary import ACCOUNTS, AMOUNTS, BREAKDOWNS, SEQUENCES
+from core.analysis.summaries.dictionary import ACCOUNTS, BREAKDOWNS, FIGURES
 from core.analysis.summaries.measures import measure
 from core.analysis.summaries.moments import episodes, main_sounds
 from core.analysis.summaries.selection import Selection, place
@@ -25,17 +25,8 @@ Pieces = Iterator[pl.DataFrame]
 
 _WHERE = ("family", "session", "file", "excluded", "utc_time", "local_time")
 _MARKS = ("session_id", "elapsed_s", "sleep", "withdrawn", "overlap")
-_PERIOD = (
-    "family",
-    "session",
-    "session_id",
-    "date",
-    "hour",
-    "utc_time",
-    "local_time",
-    "elapsed_s",
-    "in_daytime",
-)
+_SESSION, _BEGINS = ("family", "session", "session_id"), ("utc_time", "local_time", "elapsed_s")
+_PERIOD = (*_SESSION, "date", "hour", *_BEGINS, "in_daytime")
 _PERIOD_ACCOUNTS = ("recorded_min", "excluded_min", "overlap_min", "omitted_min", "counted_min")
 
 
@@ -75,16 +66,7 @@ class Tables:
             )
 
     def episodes(self) -> Pieces:
-        columns = [
-            "family",
-            "session",
-            "session_id",
-            "rank",
-            "utc_time",
-            "local_time",
-            "elapsed_s",
-            "duration_s",
-        ]
+        columns = [*_SESSION, "rank", *_BEGINS, "duration_s", "high_s", "loudest_dbfs", "heard", "overlap"]
         for timeline in self.timelines():
             found = episodes(timeline, self.selection.scope.omit, self._overlaps.get(timeline.session.id, []))
             heard = ["; ".join(main_sounds(row)) or None for row in found.iter_rows(named=True)]
@@ -97,7 +79,7 @@ class Tables:
                 onset_s="elapsed_s",
                 offset_s="end_s",
             )
-            yield self._timed(timeline, found, [*columns, "high_s", "loudest_dbfs", "heard", "overlap"])
+            yield self._timed(timeline, found, columns)
 
     def periods(self, period_s: int) -> Pieces:
         scope = self.selection.scope
@@ -127,25 +109,17 @@ class Tables:
         window = (
             pl.when(pl.col("date").is_null()).then(pl.lit("whole session")).otherwise(pl.lit(scope.window))
         )
-        days = self._with_calm_start(days.hstack(self.attributes.typed(about))).with_columns(daytime=window)
-        columns = [
-            "family",
-            "date",
-            "session",
-            *self._present(days, ACCOUNTS, AMOUNTS, SEQUENCES, BREAKDOWNS),
-        ]
-        yield self._finished(days.select(*columns, *self.attributes.definitions))
+        days = days.hstack(self.attributes.typed(about))
+        table = self._summarised(days, ["family", "date", "session"], window)
+        yield self._finished(table.with_columns(days[column] for column in self.attributes.definitions))
 
     def families(self) -> Pieces:
-        families = self._with_calm_start(self.selection.by_family(sequences=True))
-        families = families.with_columns(daytime=pl.lit(self.selection.scope.window))
+        families = self.selection.by_family(sequences=True)
         own = self._by_session.with_columns(
             family=pl.Series([one.family.name for one in self.selection.sessions])
         )
         own = own.select("family", *self.attributes.of_families).unique("family")
-        families = families.select(
-            "family", *self._present(families, ACCOUNTS, AMOUNTS, SEQUENCES, BREAKDOWNS)
-        )
+        families = self._summarised(families, ["family"], pl.lit(self.selection.scope.window))
         yield self._finished(families.join(own, on="family", maintain_order="left"))
 
     def sessions(self) -> Pieces:
@@ -215,17 +189,16 @@ class Tables:
             )
             .with_columns(local_time=_local_time())
         )
-        return self._with_attributes(
-            table.select(*_PERIOD, *_PERIOD_ACCOUNTS, *self._present(table, AMOUNTS, SEQUENCES))
-        )
+        return self._with_attributes(table.select(*_PERIOD, *_PERIOD_ACCOUNTS, *_present(table, FIGURES)))
 
-    def _with_calm_start(self, table: pl.DataFrame) -> pl.DataFrame:
+    def _summarised(self, table: pl.DataFrame, keys: list[str], daytime: pl.Expr) -> pl.DataFrame:
         zones = {session.family.name: session.family.zone for session in self.selection.sessions}
         starts = [
             None if at is None else at.astimezone(zones[family]).isoformat()
             for family, at in table.select("family", "longest_calm_utc").iter_rows()
         ]
-        return table.with_columns(longest_calm_start=pl.Series(starts, dtype=pl.String))
+        table = table.with_columns(longest_calm_start=pl.Series(starts, dtype=pl.String), daytime=daytime)
+        return table.select(*keys, *_present(table, ACCOUNTS | FIGURES | BREAKDOWNS))
 
     def _with_attributes(self, table: pl.DataFrame) -> pl.DataFrame:
         return self._finished(table.join(self._by_session, on="session_id", maintain_order="left"))
@@ -242,9 +215,9 @@ class Tables:
             simulated=settings.simulated,
         )
 
-    @staticmethod
-    def _present(table: pl.DataFrame, *sections: dict[str, str]) -> list[str]:
-        return [column for section in sections for column in section if column in table.columns]
+
+def _present(table: pl.DataFrame, columns: Iterable[str]) -> list[str]:
+    return [column for column in columns if column in table.columns]
 
 
 def _local_time() -> pl.Expr:

@@ -81,9 +81,8 @@ ACCOUNTS = {
     "days_left_out": "Days not included.",
 }
 
-AMOUNTS = {one.name: one.words for one in MEASURES}
-
-SEQUENCES = {
+FIGURES = {
+    **{one.name: one.words for one in MEASURES},
     "level_autocorrelation": "Pearson correlation of each 5 s volume with the next, never across a gap or "
     "the turn of an hour. Higher means steadier.",
     "epochs": f"Whole {EPOCH_S} s epochs behind the measures of order. {SMOOTHING}",
@@ -111,4 +110,4 @@ BREAKDOWNS = {
     for then in LEVEL_WORDS
 } | {name: words for name, (words, _) in SOUNDS_BY_LEVEL.items()}
 
-DICTIONARY = PLACES | SCORES | ACCOUNTS | AMOUNTS | SEQUENCES | BREAKDOWNS
+DICTIONARY = PLACES | SCORES | ACCOUNTS | FIGURES | BREAKDOWNS

@@ -14,46 +14,33 @@ LEVEL_SHARES = tuple(f"chaos_{word}_share" for word in LEVEL_WORDS)
 USABLE_S = pl.sum_horizontal("omitted_s", *LEVEL_SECONDS)
 """Recorded, not excluded, and not also in an earlier session."""
 
+_ACCOUNTS = ("recorded", "excluded", "overlap", "outside_daytime", "left_out_days")
+_VALUES = {one.name: one.value for one in MEASURES} | {name: one[1] for name, one in SOUNDS_BY_LEVEL.items()}
+
 
 def measure(sums: pl.DataFrame, by: Sequence[str], *, sequences: bool = False) -> pl.DataFrame:
     """A row for each group of a `Selection`'s hours. Where no time counts, measures are null and not zero.
 
     `sequences` adds bouts, transitions and autocorrelation, which need hourly sums.
     """
-    by = list(by)
-    groups = sums.select(by).unique().sort(by, nulls_last=True).with_row_index("group")
-    sums = sums.join(groups, on=by, nulls_equal=True).with_columns(
-        pl.col(pl.Float32).cast(pl.Float64), counts=pl.col("in_daytime") & pl.col("included")
-    )
+    sums, in_daytime = sums.with_columns(pl.col(pl.Float32).cast(pl.Float64)), pl.col("in_daytime")
     accounts = sums.with_columns(
-        outside_daytime_s=USABLE_S * ~pl.col("in_daytime"),
-        left_out_days_s=USABLE_S * (pl.col("in_daytime") & ~pl.col("included")),
+        outside_daytime_s=USABLE_S * ~in_daytime,
+        left_out_days_s=USABLE_S * (in_daytime & ~pl.col("included")),
     )
-    totals = ("recorded", "excluded", "overlap", "outside_daytime", "left_out_days")
-    counted = sums.filter("counts")
+    totals = {f"{name}_min": pl.sum(f"{name}_s") / 60 for name in _ACCOUNTS}
+    groups = accounts.group_by(by).agg(**totals).sort(by, nulls_last=True).with_row_index("group")
+    counted = sums.filter(in_daytime, "included").join(groups.select("group", *by), on=by, nulls_equal=True)
+    summed = counted.group_by("group").agg(pl.sum("omitted_s", *SUMS, *PAIR_SUMS))
+    values = _VALUES | {"level_autocorrelation": _autocorrelation()} if sequences else _VALUES
     table = (
-        groups.join(
-            accounts.group_by("group").agg(**{f"{name}_min": pl.sum(f"{name}_s") / 60 for name in totals}),
-            on="group",
-            maintain_order="left",
-        )
-        .join(
-            counted.group_by("group").agg(pl.sum("omitted_s", *SUMS, *PAIR_SUMS)),
-            on="group",
-            how="left",
-            maintain_order="left",
-        )
+        groups.join(summed, on="group", how="left", maintain_order="left")
         .with_columns(counted_s=pl.sum_horizontal(LEVEL_SECONDS))
         .select(
-            "group",
-            *by,
-            *(f"{name}_min" for name in totals),
+            *groups.columns,
             omitted_min=pl.col("omitted_s").fill_null(0) / 60,
             counted_min=pl.col("counted_s") / 60,
-            **{
-                name: pl.when(pl.col("counted_s") > 0).then(value)
-                for name, value in _measures(sequences).items()
-            },
+            **{name: pl.when(pl.col("counted_s") > 0).then(value) for name, value in values.items()},
         )
     )
     if sequences:
@@ -61,14 +48,8 @@ def measure(sums: pl.DataFrame, by: Sequence[str], *, sequences: bool = False) -
     return table.drop("group")
 
 
-def _measures(sequences: bool) -> dict[str, pl.Expr]:
-    measures = {one.name: one.value for one in MEASURES}
-    measures |= {name: value for name, (_, value) in SOUNDS_BY_LEVEL.items()}
-    if sequences:
-        n, x, y, xx, yy, xy = map(pl.col, PAIR_SUMS)
-        spread_x, spread_y = xx - x * x / n, yy - y * y / n
-        varies = (n > 2) & (pl.min_horizontal(spread_x, spread_y) > 1e-6 * n)
-        measures["level_autocorrelation"] = pl.when(varies).then(
-            (xy - x * y / n) / (spread_x * spread_y).sqrt()
-        )
-    return measures
+def _autocorrelation() -> pl.Expr:
+    n, x, y, xx, yy, xy = map(pl.col, PAIR_SUMS)
+    spread_x, spread_y = xx - x * x / n, yy - y * y / n
+    varies = (n > 2) & (pl.min_horizontal(spread_x, spread_y) > 1e-6 * n)
+    return pl.when(varies).then((xy - x * y / n) / (spread_x * spread_y).sqrt())

@@ -180,10 +180,8 @@ def place(sums: pl.DataFrame, sessions: Sequence[Session], scope: Scope) -> pl.D
         {"session_id": pl.Int64, "family": pl.String, "session": pl.String},
         orient="row",
     )
-    local, undated = (
-        pl.from_epoch(pl.col("start_s") + pl.col("utc_offset_s")),
-        pl.col("utc_offset_s").is_null(),
-    )
+    local = pl.from_epoch(pl.col("start_s") + pl.col("utc_offset_s"))
+    undated = local.is_null()
     usable_s = (USABLE_S * pl.col("in_daytime")).sum().over(DAY)
     reason = (
         pl.when(undated & scope.has_window)
