@@ -49,7 +49,7 @@ recorded = minutes_text(sum(session.recorded_s for session in selection.sessions
 st.markdown(
     f"**{count_text(len(families), 'family', 'families')}**, "
     f"**{count_text(len(selection.sessions), 'session')}** and **{recorded}** recorded. Levels are for "
-    f"{plain(scope)}."
+    f"{plain(selection.scope)}."
 )
 browsing.warn_of_damage(selection)
 browsing.show_level_key()
