@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable
-from itertools import chain, count
+from itertools import count
+from pathlib import PurePosixPath
 from unicodedata import category, normalize
 
 
@@ -15,7 +16,21 @@ def safe_name(text: str) -> str:
     """A file name that every system takes, and that leads nowhere else. Two texts may get the same."""
     # Many scripts write their vowels as marks, which \w does not match.
     name = re.sub(r"[^\w .()-]", lambda sign: sign[0] if category(sign[0])[0] == "M" else "_", text)
-    name = name.strip(". -").encode()[:150].decode(errors="ignore").rstrip(". ")
+    return _off_devices(_shortened(name.strip(". -")).rstrip(". "))
+
+
+def storable_name(name: str) -> str:
+    """A user's file keeps its name and suffix as far as systems allow, as lists and .its files go by it."""
+    name = re.sub(r'[<>:"|?*\x00-\x1f\ud800-\udfff]', "_", name).strip(". ")
+    suffix = PurePosixPath(name).suffix[:10]
+    return _off_devices(_shortened(name.removesuffix(suffix)) + suffix)
+
+
+def _shortened(name: str) -> str:
+    return name.encode()[:150].decode(errors="ignore")
+
+
+def _off_devices(name: str) -> str:
     return f"_{name}" if not name or is_windows_device(name) else name
 
 
@@ -34,5 +49,8 @@ def name_for_id(text: str, older_ids: Iterable[str]) -> str:
 
 def free_name(name: str, is_taken: Callable[[str], bool], separator: str = "-") -> str:
     """The first of name, name-2, name-3 and so on that is not taken."""
-    numbered = (f"{name}{separator}{number}" for number in count(2))
-    return next(one for one in chain([name], numbered) if not is_taken(one))
+    return numbered_name(name, is_taken, separator, first=2) if is_taken(name) else name
+
+
+def numbered_name(name: str, is_taken: Callable[[str], bool], separator: str = "-", first: int = 1) -> str:
+    return next(one for number in count(first) if not is_taken(one := f"{name}{separator}{number}"))

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -24,7 +24,7 @@ from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog import schema
 from core.library.jobs import queued_locations
-from core.safe_names import is_windows_device
+from core.safe_names import storable_name
 
 MAX_UPLOAD_BYTES = 50 * 10**9
 MAX_SLICE_BYTES = 16 << 20
@@ -218,11 +218,4 @@ def _append(path: Path, offset: int, content: bytes | bytearray) -> None:
 
 def _safe_path(name: str) -> Path:
     """A relative path that any system can store and that cannot lead upwards."""
-
-    def safe(part: str) -> str:
-        part = re.sub(r'[<>:"|?*\x00-\x1f\ud800-\udfff]', "_", part).strip(". ") or "_"
-        suffix = PurePosixPath(part).suffix[:10]
-        stem = part.removesuffix(suffix).encode()[:150].decode(errors="ignore")
-        return ("_" if is_windows_device(part) else "") + stem + suffix
-
-    return Path(*map(safe, re.split(r"[/\\]+", name)[-4:]))
+    return Path(*map(storable_name, re.split(r"[/\\]+", name)[-4:]))

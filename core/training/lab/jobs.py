@@ -1,7 +1,6 @@
 """Training as a job in the study's queue."""
 
 import re
-from itertools import count
 
 import msgspec
 import polars as pl
@@ -15,6 +14,7 @@ from core.library.jobs import UNFINISHED
 from core.library.study import Study
 from core.models.card import Model
 from core.models.install import check_name
+from core.safe_names import numbered_name
 from core.training.lab.examples import Examples
 from core.training.lab.request import RECIPES, Request
 
@@ -52,7 +52,7 @@ def checked(study: Study, request: Request, job_id: int | None = None) -> tuple[
     registry = study.registry
     taken = {name.lower() for name in (*registry.installed(), *registry.damaged(), *waiting)}
     stem = "-".join([*re.findall("[a-z0-9]+", study.name.lower()[:30]), request.task, request.recipe])
-    name = request.name or next(name for number in count(1) if (name := f"{stem}-{number}") not in taken)
+    name = request.name or numbered_name(stem, taken.__contains__)
     check_name(name)
     if name.lower() in taken:
         raise HubbubError(f"There is already a model named '{name}'. Choose another name.")
