@@ -41,7 +41,7 @@ _is_cry = pl.col("infant_cry").fill_null(False)
 _is_steady = pl.col("has_white_noise") & ~_is_quiet
 _has_more = pl.any_horizontal(_is_cry, *(f"has_{tag}" for tag in TAGS if tag != "white_noise"))
 
-HEARD: dict[str, pl.Expr] = {tag: pl.col(f"has_{tag}") for tag in TAGS if tag != "white_noise"} | {
+HAS_SOUND: dict[str, pl.Expr] = {tag: pl.col(f"has_{tag}") for tag in TAGS if tag != "white_noise"} | {
     "infant_cry": _is_cry,
     "other_child_voice": pl.col("has_child_voice") & ~_is_cry,
     "steady_noise": _is_steady,
@@ -79,7 +79,7 @@ def _at(*levels: int) -> Sums:
 def _sound(name: str, words: str) -> list[Measure]:
     """Its time is kept by level, to say what each level is made of."""
     parts = ("steady_noise", "quiet") if name == "white_noise" else (name,)
-    sums = {f"{part}_{column}": HEARD[part] & at for part in parts for column, at in _at(*LEVELS).items()}
+    sums = {f"{part}_{column}": HAS_SOUND[part] & at for part in parts for column, at in _at(*LEVELS).items()}
     return time_spent(name, f"with {words}", sums, SOUND_NAMES.get(name, ""))
 
 
@@ -110,5 +110,5 @@ SOUNDS_BY_LEVEL = {
     f"{sound}_in_{word}_min": (f"Minutes at level '{word}' with {words}.", pl.col(f"{sound}_{column}") / 60)
     for word, column in zip(LEVEL_WORDS, LEVEL_SECONDS, strict=True)
     for sound, words in _SOUND_WORDS.items()
-    if sound in HEARD
+    if sound in HAS_SOUND
 }

@@ -14,7 +14,7 @@ from scipy.signal import fftconvolve
 
 from core.audio.chunk import MODEL_RATE_HZ, Samples
 from core.data.vocabulary import SEGMENT_S, TAG_WINDOW_S
-from core.demo.routines import ACTIVITIES, ASLEEP, FAR, NEAR, VISITS, Family, Layer, Visit
+from core.demo.routines import ACTIVITIES, ASLEEP, FAR, NEAR, VISITS, Household, Layer, Visit
 from core.demo.sounds import demo_bank
 from core.files import replacing
 from core.simulation.acoustics import room_response
@@ -64,7 +64,7 @@ def write_demo_sessions(folder: Path, sounds: Path | None = None) -> Iterator[De
 class Home:
     """A family's room, machines and voices."""
 
-    def __init__(self, rng: Generator, bank: SoundBank, family: Family) -> None:
+    def __init__(self, rng: Generator, bank: SoundBank, family: Household) -> None:
         self._bank, self._floor_dbfs = bank, family.floor_dbfs
         self._rooms = {NEAR: room_response(rng, 14), FAR: room_response(rng, 0)}
         self._machines = {kind: bank.draw(rng, kind) for kind in bank.by_kind if KINDS[kind].steady}

@@ -16,7 +16,7 @@ class Layer(NamedTuple):
     pause_s: float = 2  # the mean gap between repeats; 0 runs on
 
 
-class Family(NamedTuple):
+class Household(NamedTuple):
     name: str
     timezone: str
     attributes: dict[str, str]
@@ -25,7 +25,7 @@ class Family(NamedTuple):
 
 
 class Visit(NamedTuple):
-    family: Family
+    family: Household
     start: datetime  # on the family's clock
     minutes: int
     notes: str
@@ -91,21 +91,21 @@ ACTIVITIES: dict[str, tuple[Layer, ...]] = {
 }
 ASLEEP = "nap"
 
-CALM = Family(
+CALM = Household(
     "Alder",
     "America/Chicago",
     {"home": "calm", "child_age_months": "4", "siblings": "0"},
     -61,
     "16:00 nap, 17:08 waking, 17:10 feed, 17:20 play, 17:32 pottering, 17:41 story, 17:50 lullaby, 17:56 nap",
 )
-TV_HOME = Family(
+TV_HOME = Household(
     "Birch",
     "America/New_York",
     {"home": "TV on most of the day", "child_age_months": "7", "siblings": "0"},
     -59,
     "16:00 resting+tv, 17:12 play+tv, 17:22 cooking, 17:33 meal+tv, 17:45 resting+loud_tv, 17:52 resting+tv",
 )
-BUSY = Family(
+BUSY = Household(
     "Cedar",
     "America/Chicago",
     {"home": "busy, with a dog", "child_age_months": "9", "siblings": "2"},
@@ -113,7 +113,7 @@ BUSY = Family(
     "16:00 play+siblings, 17:12 squabble, 17:16 cooking+siblings, 17:29 meal+siblings, 17:43 bath, "
     "17:52 story, 17:58 settling",
 )
-SLEEP_MACHINE = Family(
+SLEEP_MACHINE = Household(
     "Dogwood",
     "Europe/London",
     {"home": "sleep machine at every nap", "child_age_months": "6", "siblings": "0"},

@@ -12,11 +12,11 @@ from core.formats.table_writers import csv_bytes
 from core.library.access.permissions import Permission
 from core.library.study import Study
 from core.models.card import Model
-from core.training.lab.report import Comparison, Report
+from core.training.lab.report import AgainstBaseline, Report
 from dashboard.charts.palette import GROUP_COLOURS, Figure
 
 
-def comparison_table(study: Study, model: Model, report: Report, comparison: Comparison) -> pl.DataFrame:
+def comparison_table(study: Study, model: Model, report: Report, comparison: AgainstBaseline) -> pl.DataFrame:
     """With the columns of metrics.csv, pooled first."""
     names = {family.id: family.name for family in study.families.all()}
     families = [POOLED, *(names.get(family_id, "(removed)") for family_id in comparison.family_ids)]

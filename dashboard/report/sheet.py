@@ -1,4 +1,4 @@
-"""A sheet of paper that can set anyone's name."""
+"""A PDF page, with fonts for names in nearly every script."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

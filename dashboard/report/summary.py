@@ -1,4 +1,4 @@
-"""Sets a `Summary` on one page."""
+"""Lays a `Summary` out on one PDF page."""
 
 from datetime import UTC, datetime
 from pathlib import Path

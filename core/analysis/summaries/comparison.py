@@ -19,7 +19,7 @@ EVERYONE = "All families"
 DAYS_IN = {"Days": 1, "Weeks": 7, "Months": 365.25 / 12}
 
 
-class Choice(NamedTuple):
+class MenuItem(NamedTuple):
     title: str
     unit: str
     value: pl.Expr
@@ -34,18 +34,20 @@ class Choice(NamedTuple):
         return f"{value:.{decimals}f}{unit}".replace("-", "−")
 
 
-def _choice(one: Measure) -> Choice:
+def _choice(one: Measure) -> MenuItem:
     if one.unit == SHARE:
-        return Choice(one.title, "% of time", 100 * pl.col(one.name), one.menu_rank, limits=(0, 100))
-    return Choice(one.title, one.unit, pl.col(one.name), one.menu_rank, limits=one.limits)
+        return MenuItem(one.title, "% of time", 100 * pl.col(one.name), one.menu_rank, limits=(0, 100))
+    return MenuItem(one.title, one.unit, pl.col(one.name), one.menu_rank, limits=one.limits)
 
 
 _CHOICES = [
     *(_choice(one) for one in MEASURES if one.title),
-    Choice("High-chaos bouts", "per hour", pl.col("high_bouts") / pl.col("epochs") * 120, 1, sequences=True),
-    Choice("Longest calm stretch", "min", pl.col("longest_calm_min"), 1, sequences=True, by_day=True),
-    Choice("Unpredictability", "bits", pl.col("entropy_rate_bits"), 1, sequences=True, limits=(0, 2)),
-    Choice("Steadiness of volume", "r", pl.col("level_autocorrelation"), 2, sequences=True, limits=(-1, 1)),
+    MenuItem(
+        "High-chaos bouts", "per hour", pl.col("high_bouts") / pl.col("epochs") * 120, 1, sequences=True
+    ),
+    MenuItem("Longest calm stretch", "min", pl.col("longest_calm_min"), 1, sequences=True, by_day=True),
+    MenuItem("Unpredictability", "bits", pl.col("entropy_rate_bits"), 1, sequences=True, limits=(0, 2)),
+    MenuItem("Steadiness of volume", "r", pl.col("level_autocorrelation"), 2, sequences=True, limits=(-1, 1)),
 ]
 MENU = {one.title: one for one in sorted(_CHOICES, key=lambda one: one.menu_rank)}
 
@@ -61,7 +63,7 @@ class Comparison:
     """Tables have a `value` of the measure, and a `group`: the attribute's text, or EVERYONE without one."""
 
     selection: Selection
-    measure: Choice
+    measure: MenuItem
     attribute: str | None = None
 
     @cached_property

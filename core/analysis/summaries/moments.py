@@ -6,7 +6,7 @@ from typing import Self
 
 import polars as pl
 
-from core.data.measures import HEARD, HIGHEST_CALM_LEVEL
+from core.data.measures import HAS_SOUND, HIGHEST_CALM_LEVEL
 from core.data.vocabulary import LEVELS, SOURCE_NAMES, TAGS
 from core.library.derived.overlap import Stretch
 from core.library.derived.period_sums import Omit, is_omitted, with_overlap
@@ -64,7 +64,7 @@ class VolumeAndChaos:
 def _described(slices: pl.DataFrame, *by: str) -> pl.DataFrame:
     """A row per group: its time, its loudest volume, and each sound's share of it."""
     return (
-        slices.with_columns(end_s=_end_s, **{sound: HEARD[sound] * _duration_s for sound in SOURCE_NAMES})
+        slices.with_columns(end_s=_end_s, **{sound: HAS_SOUND[sound] * _duration_s for sound in SOURCE_NAMES})
         .group_by(by, maintain_order=True)
         .agg(
             pl.first("elapsed_s", "utc_time", "utc_offset_s"),

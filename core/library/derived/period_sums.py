@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from core.data.measures import HEARD, MEASURES
+from core.data.measures import HAS_SOUND, MEASURES
 from core.data.records import Session
 from core.data.vocabulary import EPOCH_S, LEVELS
 
@@ -27,8 +27,8 @@ class Omit(IntFlag):
 
 _OMITTED = {
     Omit.SLEEP: pl.col("sleep"),
-    Omit.STEADY_NOISE: HEARD["steady_noise_alone"],  # speech or a cry over a sleep machine still counts
-    Omit.CRYING: HEARD["infant_cry"],
+    Omit.STEADY_NOISE: HAS_SOUND["steady_noise_alone"],  # speech or a cry over a sleep machine still counts
+    Omit.CRYING: HAS_SOUND["infant_cry"],
 }
 
 SUMS = {name: value for measure in MEASURES for name, value in measure.sums.items()}

@@ -20,7 +20,7 @@ _COMPRESSED_FROM_ROWS = 1000  # short tables are read by the thousand, and faste
 
 
 def _code_version() -> str:
-    """Of all of `core`, so that nobody has to know which change alters a table."""
+    """A hash of all of `core`, so that any change of code rebuilds the tables."""
     digest = hashlib.sha256(f"{pl.__version__} {np.__version__}".encode())
     for path in sorted(Path(core.__file__).parent.rglob("*.py")):
         digest.update(path.read_bytes())

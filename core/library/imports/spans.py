@@ -24,7 +24,7 @@ KINDS = {
 LONGEST = timedelta(hours=24)
 
 
-class Imported(NamedTuple):
+class ImportedSpans(NamedTuple):
     marked: int
     unrecorded_rows: list[int]  # a diary often covers more than was recorded
     notes: list[str]  # what was assumed in reading the table
@@ -32,7 +32,7 @@ class Imported(NamedTuple):
 
 def import_spans(
     study: Study, path: Path, kind: SpanKind = SpanKind.SLEEP, content: bytes | None = None
-) -> Imported:
+) -> ImportedSpans:
     """Times are on the family's clock. `kind` is for rows that name none. A faulty row stops them all."""
     families = {family.name: family for family in study.families.all()}
     sessions = {name: study.sessions.all(family) for name, family in families.items()}
@@ -61,7 +61,7 @@ def import_spans(
         marks += found
         if not found:
             unrecorded_rows.append(row.number)
-    return Imported(study.spans.mark_all(marks), unrecorded_rows, table.notes)
+    return ImportedSpans(study.spans.mark_all(marks), unrecorded_rows, table.notes)
 
 
 def _stretch(row: Row, family: Family) -> tuple[datetime, datetime]:

@@ -37,7 +37,7 @@ class AblationPoint(msgspec.Struct, frozen=True):
     weighted_f1: float
 
 
-class Comparison(NamedTuple):
+class AgainstBaseline(NamedTuple):
     subset: str
     family_ids: list[int]
     trained: Counts  # a matrix per family
@@ -70,7 +70,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
         chosen = [one for one in self.results if one.unfiltered or not unfiltered]
         return np.sum([one.trained for one in chosen], axis=0), len({one.family_id for one in chosen})
 
-    def comparison(self) -> Comparison | None:
+    def comparison(self) -> AgainstBaseline | None:
         """On unfiltered labels when there are enough, and otherwise on all."""
         shared = [one for one in self.results if one.baseline]
         unfiltered = [one for one in shared if one.unfiltered]
@@ -87,7 +87,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
             )
             for side in ("trained", "baseline")
         )
-        return Comparison("unfiltered" if only else "all", family_ids, trained, baseline)
+        return AgainstBaseline("unfiltered" if only else "all", family_ids, trained, baseline)
 
     def verdict(self) -> str:
         if (comparison := self.comparison()) is None:
