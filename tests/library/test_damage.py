@@ -170,7 +170,14 @@ def test_damaged_audio_weights_and_cards_are_named(study, library, sessions, tmp
     ("run", "words"), [(run_read_only, "is read-only"), (run_without_room, "disk is full")]
 )
 def test_a_library_that_cannot_be_written_says_so_and_is_still_read(library, sessions, run, words):
-    refused = run(library.folders.root, "sessions", "delete", "1", "--yes")
+    refused = run(library.folders.root, "families", "edit", "007", "--rename", "008")
     assert (refused.returncode, words in refused.stderr, "Traceback" in refused.stderr) == (1, True, False)
     assert "second" in run(library.folders.root, "sessions", "list").stdout
     assert run(library.folders.root, "check").stdout == "No damage was found.\n"
+
+
+@on_linux
+def test_a_deletion_spares_a_read_only_library_and_says_what_a_full_one_still_needs(library, sessions):
+    delete, audio = (library.folders.root, "sessions", "delete", "1", "--yes"), sessions[0].recordings[0].path
+    assert ("is read-only" in run_read_only(*delete).stderr, audio.exists()) == (True, True)
+    assert ("and delete again" in run_without_room(*delete).stderr, audio.exists()) == (True, False)

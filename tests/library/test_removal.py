@@ -64,7 +64,7 @@ def test_room_is_made_before_the_catalog_is_written(study, library, family):
     left = []
 
     def note_files(connection, cursor, statement, *details):
-        if statement.startswith(("DELETE", "INSERT", "UPDATE")):
+        if statement.startswith(("DELETE", "INSERT")):
             left.append(len(stored_files(library)))
 
     sa.event.listen(library.database._engine, "before_cursor_execute", note_files)

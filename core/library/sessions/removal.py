@@ -4,7 +4,8 @@ Files go first. So a deletion that is cut off can be repeated, and one on a full
 """
 
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from core.library.access.activity import forget_details, record
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog import schema
+from core.library.faults import is_disk_full
 from core.library.intake.duplicates import ALREADY_HERE
 from core.library.intake.families import Families
 from core.library.intake.register import adding_for
@@ -72,9 +74,8 @@ class Removal:
     def delete_study(self) -> Remains:
         self._gate.require(Permission.ADMINISTER)
         families = sa.select(schema.families.c.id).where(schema.families.c.study_id == self._gate.id)
-        uploads = Uploads(self._gate).folder.parent
-        with self._gate.store.database.write(revise=False):  # refused if it is read-only
-            _remove_folder(uploads)
+        self._require_writable()
+        _remove_folder(Uploads(self._gate).folder.parent)
         remains = self._delete(
             "deleted study",
             self._gate.name,
@@ -94,10 +95,11 @@ class Removal:
         jobs: sa.ColumnElement[bool],
         rows: sa.Delete,
     ) -> Remains:
-        with self._gate.store.database.write(revise=False) as connection:  # refused if it is read-only
+        self._require_writable()
+        with self._gate.store.database.read() as connection:
             own, _ = self._holdings(connection, sessions, jobs)
         self._erase(own)
-        with self._gate.write(action, subject) as connection:
+        with _saying_if_still_full(), self._gate.write(action, subject) as connection:
             own, gone = self._holdings(connection, sessions, jobs)
             connection.execute(schema.jobs.delete().where(jobs))
             connection.execute(rows)
@@ -111,6 +113,15 @@ class Removal:
             self._gate.store.registry.trained_on(gone.content_hashes),
             other_studies,
         )
+
+    def _require_writable(self) -> None:
+        """A read-only library loses no file. A full one may have room once they are gone."""
+        try:
+            with self._gate.store.database.write(narrow=True):
+                pass
+        except Exception as error:
+            if not is_disk_full(error):
+                raise
 
     def _holdings(
         self, connection: sa.Connection, sessions: sa.ColumnElement[bool], jobs: sa.ColumnElement[bool]
@@ -167,6 +178,18 @@ def _delete_leftovers(connection: sa.Connection, study_id: int) -> None:
     connection.execute(schema.jobs.delete().where(notices, _jobs.kind == "add", _jobs.state == State.DONE))
     connection.execute(schema.jobs.update().where(notices).values(message="Some audio was here already."))
     forget_details(connection, study_id)
+
+
+@contextmanager
+def _saying_if_still_full() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not is_disk_full(error):
+            raise
+        raise HubbubError(
+            "Its files are erased, but the disk is full. Free some space, and delete again."
+        ) from error
 
 
 def _remove_folder(folder: Path) -> None:

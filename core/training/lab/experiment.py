@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 import polars as pl
 from msgspec.structs import replace as with_fields
+from threadpoolctl import threadpool_limits
 
 from core.analysis.evaluation.judging import ENOUGH_LABELS, judge
 from core.analysis.evaluation.metrics import METRIC_NAMES, Counts, confusion, metrics
@@ -51,7 +52,8 @@ def train(
     make = pkgutil.resolve_name(request.entry.code)
     recipe = make(request, study.registry, part_of(progress, 0, 0.05))
     experiment = _Experiment(request, examples, recipe)
-    experiment.read(part_of(progress, 0.05, read_share))
+    with threadpool_limits(1, "blas"):  # its own threads would fight ours, and crawl on a busy machine
+        experiment.read(part_of(progress, 0.05, read_share))
     fitted, report = experiment.run(part_of(progress, read_share, 0.99))
 
     def write(folder: Path) -> ModelCard:
