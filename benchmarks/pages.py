@@ -76,7 +76,7 @@ def main(families: int = 200) -> None:
 
 def tour(page: Page, rows: Iterator[int], rounds: int) -> dict[str, list[float]]:
     """Starts and ends on Families."""
-    times, menu = defaultdict(list), page.get_by_test_id("stSidebarNav")
+    times = defaultdict(list)
     for _ in range(rounds):
         times["Day"].append(timed(page, clicker(page.locator(".hb-name a").nth(next(rows)))))
         times["Zoom"].append(timed(page, clicker(page.get_by_label("Zoom in")), ZOOMED))
@@ -84,10 +84,11 @@ def tour(page: Page, rows: Iterator[int], rounds: int) -> dict[str, list[float]]
         times["Click to listen"].append(
             timed(page, lambda box=box: page.mouse.click(box["x"] + 300, box["y"] + 40), PLAYING)
         )
-        for one in (*PAGES[2:], PAGES[0]):
-            times[one.title].append(
-                timed(page, clicker(menu.locator("a", has=page.get_by_text(one.title, exact=True))))
-            )
+        for one in (*(one for one in PAGES[1:] if one.name != "day"), PAGES[0]):
+            if one.tab_of and not page.locator(f".st-key-tabs a[href^={one.name}]").count():
+                timed(page, clicker(page.locator(f"[data-testid=stSidebarNav] a[href$={one.tab_of}]")))
+            link = page.locator(f".st-key-tabs a[href^={one.name}], a[href$='/{one.name}']").first
+            times[one.title].append(timed(page, clicker(link)))
     return times
 
 

@@ -10,6 +10,8 @@ from core.data.records import Session
 from core.library.access.permissions import Permission
 from core.library.study import Study
 
+TAB_STYLE = "<style>.st-key-tabs { padding: 8px 0; border-bottom: 1px solid #8884 }</style>"
+
 
 def shipped(name: str) -> Path:
     """A wheel carries `pages` and `.streamlit` inside this package; a checkout has them beside it."""
@@ -22,33 +24,53 @@ class Page:
     name: str  # of its script and its address
     title: str
     icon: str
-    section: str
+    section: str = ""  # of the sidebar; a tab has none
     needs: tuple[Permission, ...] = ()
+    tab_of: str = ""  # the page whose sidebar entry it shares
+    tab_title: str = ""
 
     @property
     def script(self) -> Path:
         return shipped("pages") / f"{self.name}.py"
+
+    @property
+    def entry(self) -> "Page":
+        return next(page for page in PAGES if page.name == self.tab_of) if self.tab_of else self
 
 
 PAGES = (
     Page("families", "Families", "home", "Explore", (Permission.BROWSE,)),
     Page("day", "Day", "timeline", "Explore", (Permission.BROWSE,)),
     Page("summary", "Daily summary", "description", "Explore", (Permission.SUMMARIES,)),
-    Page("sounds", "Sounds", "graphic_eq", "Explore", (Permission.BROWSE,)),
-    Page("volume", "Volume vs chaos", "volume_up", "Explore", (Permission.BROWSE,)),
+    Page("sounds", "Sounds", "graphic_eq", needs=(Permission.BROWSE,), tab_of="day"),
+    Page("volume", "Volume vs chaos", "volume_up", needs=(Permission.BROWSE,), tab_of="day"),
     Page("compare", "Compare", "bar_chart", "Explore", (Permission.BROWSE,)),
     Page("add_recordings", "Add recordings", "upload", "Data", (Permission.ADD,)),
     Page("manage", "Manage sessions", "edit_calendar", "Data", (Permission.ADD,)),
     Page("export", "Export", "download", "Data", (Permission.EXPORT,)),
     Page("review", "Review", "hearing", "Accuracy", (Permission.LABEL, Permission.LISTEN)),
-    Page("import_labels", "Import labels", "upload_file", "Accuracy", (Permission.LABEL,)),
+    Page("import_labels", "Import labels", "upload_file", needs=(Permission.LABEL,), tab_of="review"),
     Page("evaluation", "Evaluation", "fact_check", "Accuracy", (Permission.BROWSE,)),
-    Page("training", "Training", "model_training", "Accuracy", (Permission.TRAIN,)),
     Page("models", "Models", "neurology", "Accuracy", (Permission.BROWSE,)),
-    Page("people", "People", "group", "Admin", (Permission.ADMINISTER,)),
-    Page("activity", "Activity log", "history", "Admin", (Permission.ADMINISTER,)),
+    Page("training", "Training", "model_training", needs=(Permission.TRAIN,), tab_of="models"),
     Page("study", "Study settings", "settings", "Admin", (Permission.ADMINISTER,)),
+    Page("people", "People", "group", needs=(Permission.ADMINISTER,), tab_of="study"),
+    Page("activity", "Activity log", "history", needs=(Permission.ADMINISTER,), tab_of="study"),
 )
+
+
+def open_tabs(study: Study, page: Page) -> list[Page]:
+    """The pages that share its sidebar entry, and that this user may open."""
+    return [one for one in PAGES if one.entry == page.entry and all(map(study.can, one.needs))]
+
+
+def show_tabs(study: Study, name: str) -> None:
+    tabs = next((open_tabs(study, page) for page in PAGES if page.name == name), [])
+    if len(tabs) > 1:
+        st.html(TAB_STYLE)
+        with st.container(horizontal=True, gap="xsmall", key="tabs"):
+            for tab in tabs:
+                st.page_link(tab.script, label=tab.tab_title or tab.title, query_params={"study": study.name})
 
 
 def offer_pages(study: Study, session: Session | None = None, **labels: str) -> None:

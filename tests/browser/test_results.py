@@ -163,7 +163,8 @@ def test_each_download(tab):
         ("Sounds", "hourly.csv"),
         ("Compare", "families.csv"),
     ):
-        tab.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+        menu = tab.locator(".st-key-tabs" if title == "Sounds" else "[data-testid=stSidebarNav]")
+        menu.get_by_text(title, exact=True).click()
         expect(tab.locator(f"a[href*='what={file_name.split('/')[0].removesuffix('.csv')}']")).to_be_visible()
         assert (
             file_name
@@ -235,10 +236,10 @@ def test_back_returns_to_what_was_shown_one_click_at_a_time(tab, home):
     tab.get_by_text("Crying", exact=True).click()
     settle(tab, "without=Crying")
     summary, sidebar = tab.url, tab.get_by_test_id("stSidebarNav")
-    sidebar.get_by_text("Sounds", exact=True).click()
-    settle(tab, "sounds.*hours=All&without=Crying")
+    sidebar.get_by_text("Compare", exact=True).click()
+    settle(tab, "compare.*hours=All&without=Crying")
     tab.get_by_text("Crying", exact=True).click()
-    settle(tab, "sounds.*hours=All$")
+    settle(tab, "compare.*hours=All$")
     sidebar.get_by_text("Day", exact=True).click()
     settle(tab, "day.*session=")
     assert "2 Mar" in tab.get_by_role("combobox", name="Session").input_value()

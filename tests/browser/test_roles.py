@@ -85,7 +85,7 @@ def test_removing_someone_stops_their_open_tab(team, server, page):
     sign_in(page, "researcher")
     expect(page.get_by_text(THEIRS).first).to_be_visible()
     team.library.accounts().remove("researcher")
-    page.get_by_role("link", name="Volume vs chaos").click()
+    page.get_by_role("link", name="Compare").click()
     expect(page.get_by_text("You are signed out")).to_be_visible()
     expect(page.get_by_text(OURS)).to_have_count(0)
 
@@ -93,12 +93,14 @@ def test_removing_someone_stops_their_open_tab(team, server, page):
 def test_the_owner_starts_a_team_on_the_people_page(serve, library, page):
     server = serve(library.folders.root)
     page.goto(server.link)
+    page.get_by_role("link", name="Study settings").click()
     page.get_by_role("link", name="People").click()
     page.get_by_role("textbox", name="Name").fill("ada")
     page.get_by_role("textbox", name="Password").fill(PASSWORD)
     page.get_by_role("button", name="Create my account").click()
     page.get_by_role("link", name="Sign in").click()
     sign_in(page, "ada")
+    page.get_by_role("link", name="Study settings").click()
     page.get_by_role("link", name="People").click()
     page.get_by_role("textbox", name="Name").fill("bo")
     page.get_by_role("textbox", name="Password", exact=True).fill(PASSWORD)
