@@ -31,7 +31,7 @@ class Page:
 
     @property
     def script(self) -> Path:
-        return shipped("pages") / f"{self.name}.py"
+        return shipped("pages") / ("tabs" if self.tab_of else "") / f"{self.name}.py"
 
     @property
     def entry(self) -> "Page":

@@ -102,7 +102,7 @@ def test_a_worker_killed_at_20_random_moments_loses_nothing(study, library, queu
     work_in_small_chunks(library_of(reference))
     moments, command = random.Random(0), [sys.executable, "-c", KILLER, str(library.folders.root)]
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2]
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[3]
     ) as killer:
         for _ in range(20):
             print(moments.randint(1, 105), file=killer.stdin, flush=True)
