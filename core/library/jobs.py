@@ -81,8 +81,7 @@ class Jobs:
     def all(self, *states: State, kind: str | None = None) -> list[Job]:
         """Oldest first."""
         query = schema.jobs.select().where(self._visible, _columns.state.in_(states or State))
-        with self._gate.store.database.read() as connection:
-            rows = connection.execute(query.where(_columns.kind == kind) if kind else query).all()
+        rows = self._gate.store.database.rows(query.where(_columns.kind == kind) if kind else query)
         sessions = self._gate.snapshot.sessions
         return [_job(row, sessions.get(row.session_id)) for row in sorted(rows, key=lambda row: row.id)]
 
@@ -107,8 +106,7 @@ class Jobs:
         """Takes finished jobs off the list."""
         self._gate.require(Permission.ADD)
         finished = self._visible & _columns.id.in_(job_ids) & _columns.state.not_in(UNFINISHED)
-        with self._gate.store.database.write() as connection:
-            connection.execute(schema.jobs.delete().where(finished))
+        self._gate.store.database.change(schema.jobs.delete().where(finished))
 
     def _time_s(self, jobs: list[Job], model_names: dict[str, str]) -> float:
         """At the speed last measured with these models, or else the one on their cards."""

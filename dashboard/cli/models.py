@@ -10,7 +10,7 @@ import typer
 
 from core.errors import HubbubError
 from dashboard.cli.console import progress_bar, say, warn
-from dashboard.cli.options import LibraryOption, StudyOption, open_study
+from dashboard.cli.options import LibraryOption, StudyOption, open_library, open_study
 
 if TYPE_CHECKING:
     from core.library.study import Study
@@ -237,11 +237,10 @@ def _use_command(study: "Study", names: dict[str, str]) -> str:
 
 
 def _store(library: Path | None) -> "ModelStore":
-    from core.library.library import Library
     from core.library.upkeep.model_store import ModelStore
     from dashboard.models.model_text import demo_sounds
 
-    return ModelStore(Library(library), demo_sounds)
+    return ModelStore(open_library(library), demo_sounds)
 
 
 @contextmanager

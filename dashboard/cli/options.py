@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from core.library.library import Library
     from core.library.study import Study
 
 LibraryOption = Annotated[
@@ -17,7 +18,11 @@ LibraryOption = Annotated[
 StudyOption = Annotated[str, typer.Option("--study", metavar="NAME", help="The study within the library.")]
 
 
-def open_study(library: Path | None, study: str, *, create: bool = False) -> "Study":
+def open_library(folder: Path | None) -> "Library":
     from core.library.library import Library
 
-    return Library(library).study(study, create=create)
+    return Library(folder)
+
+
+def open_study(library: Path | None, study: str, *, create: bool = False) -> "Study":
+    return open_library(library).study(study, create=create)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from dashboard.cli.console import progress_bar, say, warn
-from dashboard.cli.options import LibraryOption, StudyOption, open_study
+from dashboard.cli.options import LibraryOption, StudyOption, open_library, open_study
 
 if TYPE_CHECKING:
     from core.library.study import Study
@@ -103,13 +103,12 @@ def _wait_for(library: Path | None, study: "Study", job_id: int, title: str) -> 
 
     from core.errors import HubbubError
     from core.library.jobs import UNFINISHED, State
-    from core.library.library import Library
     from core.library.upkeep.worker import work
     from core.training.lab.jobs import KIND
 
     finished = threading.Event()
     with ThreadPoolExecutor(1) as pool, progress_bar(title) as progress:
-        worker = pool.submit(work, Library(library), until=finished, kinds=[KIND])
+        worker = pool.submit(work, open_library(library), until=finished, kinds=[KIND])
         try:
             while (
                 job := {one.id: one for one in study.jobs.all(kind=KIND)}.get(job_id)

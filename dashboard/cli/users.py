@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from dashboard.cli.console import say
-from dashboard.cli.options import LibraryOption, StudyOption, open_study
+from dashboard.cli.options import LibraryOption, StudyOption, open_library, open_study
 
 app = typer.Typer(help="Manage a team's accounts and roles.", no_args_is_help=True)
 
@@ -33,14 +33,12 @@ def add(
     library: LibraryOption = None,
 ) -> None:
     """Add an account. The password is asked for, or read from standard input."""
-    from core.library.library import Library
-
     opened = open_study(library, study)
     if role is None and (listen or families):
         raise typer.BadParameter("--listen and --family need a --role.")
     for family in families or ():  # before the account exists, so that a typing slip leaves nothing behind
         opened.families.get(family)
-    user = Library(library).accounts().add(name, _ask_password(), runs_library=library_admin)
+    user = open_library(library).accounts().add(name, _ask_password(), runs_library=library_admin)
     say(f"Added {user.name}{', who runs the library' if user.runs_library else ''}.")
     if role:
         grant(name, role, listen, families, study, library)
@@ -72,27 +70,21 @@ def revoke(name: Name, study: StudyOption = "main", library: LibraryOption = Non
 @app.command()
 def password(name: Name, library: LibraryOption = None) -> None:
     """Set a new password, which signs that person out everywhere."""
-    from core.library.library import Library
-
-    Library(library).accounts().set_password(name, _ask_password())
+    open_library(library).accounts().set_password(name, _ask_password())
     say(f"Changed the password of {name}.")
 
 
 @app.command()
 def remove(name: Name, library: LibraryOption = None) -> None:
     """Remove an account, with immediate effect."""
-    from core.library.library import Library
-
-    Library(library).accounts().remove(name)
+    open_library(library).accounts().remove(name)
     say(f"Removed {name}.")
 
 
 @app.command("list")
 def list_accounts(library: LibraryOption = None) -> None:
     """Show the accounts and their roles."""
-    from core.library.library import Library
-
-    opened = Library(library)
+    opened = open_library(library)
     users = opened.accounts().all()
     for user in users:
         say(f"{user.name}{' (runs the library)' if user.runs_library else ''}")

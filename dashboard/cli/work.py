@@ -9,7 +9,7 @@ import typer
 from core.errors import HubbubError
 from dashboard.cli.console import progress_bar, say, warn
 from dashboard.cli.models import switch_status
-from dashboard.cli.options import LibraryOption
+from dashboard.cli.options import LibraryOption, open_library
 
 if TYPE_CHECKING:
     from core.library.library import Library
@@ -27,7 +27,6 @@ def work(
 ) -> None:
     """Score all that is waiting, in every study, then exit. It resumes where an earlier run stopped."""
     from core.library.jobs import STOPPED, UNFINISHED, State
-    from core.library.library import Library
     from core.library.sessions.scoring import queue_unscored
     from core.library.upkeep import worker
     from core.models.registry import set_title
@@ -35,7 +34,7 @@ def work(
     from core.scoring.pipeline import local_scorer
     from core.wording import count_text, spoken_duration
 
-    opened = Library(library)
+    opened = open_library(library)
     studies = [opened.study(name) for name in opened.study_names()]
     queues = [study.jobs for study in studies]
     switching = [study for study in studies if study.settings.next_model_names]
@@ -121,11 +120,10 @@ def check(
 
 def _existing(library: Path | None) -> "Library":
     from core.library.folders import Folders
-    from core.library.library import Library
 
     if not (folders := Folders.at(library)).catalog.exists():
         raise HubbubError(
             f"There is no library in {folders.root}: it has no {folders.catalog.name}. "
             "Give its folder with --library, or restore it from a backup."
         )
-    return Library(library)
+    return open_library(library)

@@ -46,9 +46,8 @@ class Accounts:
 
     def all(self) -> list[User]:
         require_runs_library(self._database, self.actor)
-        with self._database.read() as connection:
-            rows = connection.execute(schema.users.select().order_by("name"))
-            return [User(row.id, row.name, row.runs_library) for row in rows]
+        rows = self._database.rows(schema.users.select().order_by("name"))
+        return [User(row.id, row.name, row.runs_library) for row in rows]
 
     def add(self, name: str, password: str, *, runs_library: bool = False) -> User:
         """The first account always runs the library, because the owner's link stops working with it."""

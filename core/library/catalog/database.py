@@ -1,9 +1,10 @@
 """Connections to the catalog."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -61,10 +62,22 @@ class Database:
                     schema.revision.update().values(dict.fromkeys(columns, schema.revision.c.number + 1))
                 )
 
+    def rows(self, query: sa.Executable) -> Sequence[sa.Row[Any]]:
+        with self.read() as connection:
+            return connection.execute(query).all()
+
+    def scalar(self, query: sa.Executable) -> Any:
+        with self.read() as connection:
+            return connection.scalar(query)
+
+    def change(self, statement: sa.Executable, *, revise: bool = True, narrow: bool = False) -> int:
+        """Returns how many rows it met."""
+        with self.write(revise=revise, narrow=narrow) as connection:
+            return connection.execute(statement).rowcount
+
     @property
     def revision(self) -> int:
-        with self.read() as connection:
-            return connection.execute(sa.select(schema.revision.c.number)).scalar_one()
+        return self.scalar(sa.select(schema.revision.c.number))
 
     def verify(self) -> None:
         """Reads it all. SQLite keeps no checksums, so a value that turned into another valid one passes."""

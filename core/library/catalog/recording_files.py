@@ -52,8 +52,7 @@ def registered_audio(database: Database, recording: Recording) -> AudioInfo:
         content_hash, version = identify(recording.path)
         is_same = content_hash == recording.content_hash
         verdict = {"file_version" if is_same else "other_version": version}
-        with database.write(revise=not is_same) as connection:
-            connection.execute(schema.recordings.update().where(own).values(verdict))
+        database.change(schema.recordings.update().where(own).values(verdict), revise=not is_same)
     if is_same and (info := probe(recording.path)).version == version:
         return info
     raise HubbubError(

@@ -53,8 +53,7 @@ def withdraw(
 
 
 def last_withdrawal(database: Database) -> int:
-    with database.read() as connection:
-        return connection.scalar(sa.select(sa.func.max(schema.withdrawals.c.id))) or 0
+    return database.scalar(sa.select(sa.func.max(schema.withdrawals.c.id))) or 0
 
 
 def withdrawn_models(database: Database, models: Iterable[Model]) -> list[str]:

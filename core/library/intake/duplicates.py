@@ -30,8 +30,7 @@ def holders(gate: Gate, condition: sa.ColumnElement[bool]) -> list[tuple[Session
         .join_from(schema.parts, schema.recordings)
         .distinct()
     )
-    with gate.store.database.read() as connection:
-        rows = connection.execute(query.where(schema.recordings.c.study_id == gate.id, condition)).all()
+    rows = gate.store.database.rows(query.where(schema.recordings.c.study_id == gate.id, condition))
     sessions = gate.snapshot.sessions if rows else {}
     return [
         (sessions[session_id], recording)

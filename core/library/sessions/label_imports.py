@@ -49,8 +49,8 @@ class LabelImports:
             .group_by(_imports.id, _labels.recording_id, _labels.coder)
             .order_by(_imports.id, _labels.recording_id)
         )
-        with self._gate.store.database.read() as connection:
-            groups = [list(rows) for _, rows in groupby(connection.execute(query), lambda row: row.id)]
+        found = self._gate.store.database.rows(query)
+        groups = [list(rows) for _, rows in groupby(found, lambda row: row.id)]
         return [
             LabelImport(
                 rows[0].id,
@@ -82,11 +82,8 @@ class LabelImports:
     def labels_of(self, import_id: int) -> set[Label]:
         self._gate.require(Permission.BROWSE)
         query = sa.select(*(_labels[name] for name in Label._fields)).join(schema.label_imports)
-        with self._gate.store.database.read() as connection:
-            rows = connection.execute(
-                query.where(_imports.id == import_id, _imports.study_id == self._gate.id)
-            )
-            return {Label(*row) for row in rows}
+        query = query.where(_imports.id == import_id, _imports.study_id == self._gate.id)
+        return {Label(*row) for row in self._gate.store.database.rows(query)}
 
     def add(self, name: str, labels: Iterable[Label], replacing: Iterable[LabelImport] = ()) -> None:
         """All or none. The imports that it replaces keep their labels on other recordings."""

@@ -102,14 +102,11 @@ def _score_recording(
         and (decoded_s > recording.duration_s or is_estimate)
     ):
         own = schema.recordings.update().where(schema.recordings.c.id == recording.id)
-        with gate.store.database.write() as connection:
-            connection.execute(own.values(duration_s=float(decoded_s)))
+        gate.store.database.change(own.values(duration_s=float(decoded_s)))
 
 
 def _remove_if_deleted(gate: Gate, recording: Recording) -> None:
-    with gate.store.database.read() as connection:
-        holders = schema.recordings.select().where(schema.recordings.c.content_hash == recording.content_hash)
-        is_held = connection.scalar(holders)
-    if not is_held:
+    holders = schema.recordings.select().where(schema.recordings.c.content_hash == recording.content_hash)
+    if not gate.store.database.scalar(holders):
         with suppress(OSError):  # another worker is still writing there, and removes it when it stops
             gate.store.scores[recording.content_hash].remove()

@@ -186,5 +186,4 @@ def idle_switches(database: Database) -> list[str]:
     """The studies that are switching, and have no job for it in the queue."""
     busy = sa.select(_jobs.study_id).where(_jobs.state.in_(UNFINISHED), IS_FOR_A_SWITCH)
     idle = sa.select(_studies.name).where(_studies.next_model_names.is_not(None), _studies.id.not_in(busy))
-    with database.read() as connection:
-        return list(connection.scalars(idle))
+    return [name for (name,) in database.rows(idle)]

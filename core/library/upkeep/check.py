@@ -68,9 +68,8 @@ class _SessionChecker:
     def __init__(self, gate: Gate, models: ModelSet | None) -> None:
         self._gate, self._models, self._checksum = gate, models, cache(_checksum_if_readable)
         self._with_job = {job.session.id for job in Jobs(gate).all(*UNFINISHED, *STOPPED) if job.session}
-        with gate.store.database.read() as connection:
-            rows = connection.execute(sa.select(schema.recordings.c.id, schema.recordings.c.file_version))
-            self._file_versions = {row.id: row.file_version for row in rows}
+        rows = gate.store.database.rows(sa.select(schema.recordings.c.id, schema.recordings.c.file_version))
+        self._file_versions = {row.id: row.file_version for row in rows}
 
     def findings(self, session: Session) -> Iterator[Finding]:
         where = f"Study '{self._gate.name}', session '{session.title}'"

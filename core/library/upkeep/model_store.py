@@ -72,11 +72,9 @@ class ModelStore:
         self._log("removed model", name)
 
     def _require_unused(self, name: str) -> None:
-        with self.library.database.read() as connection:
-            rows = connection.execute(schema.studies.select()).all()
         users = [
             row.name
-            for row in rows
+            for row in self.library.database.rows(schema.studies.select())
             if name.lower()
             in map(str.lower, [*row.model_names.values(), *(row.next_model_names or {}).values()])
         ]

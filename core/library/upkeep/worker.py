@@ -21,7 +21,7 @@ from core.data.names import printable
 from core.errors import HubbubError
 from core.files import private_folder
 from core.library.access.gate import Gate
-from core.library.access.permissions import OWNER, User
+from core.library.access.permissions import OWNER, find_user
 from core.library.catalog import schema
 from core.library.derived.flags import refresh_outdated_flags
 from core.library.faults import is_disk_full, unless_unwritable
@@ -52,7 +52,6 @@ class ClaimedJob:
     """A job in a worker's hands."""
 
     id: int
-    kind: str
     gate: Gate  # as the user who asked for it, except for scoring
     session_id: int | None
     settings: dict[str, Any]
@@ -197,10 +196,8 @@ class _Worker:
         self._changed.clear()
         if kind == "score":
             self.advance_switches()
-        with self.library.database.read() as connection:
-            rows = connection.execute(
-                query.order_by(_columns.attempts >= _SUSPECT_ATTEMPTS, IS_FOR_A_SWITCH, _columns.id)
-            ).all()
+        order = _columns.attempts >= _SUSPECT_ATTEMPTS, IS_FOR_A_SWITCH, _columns.id
+        rows = self.library.database.rows(query.order_by(*order))
         for job_id in (row.id for row in rows if row.kind == kind):
             with self._claim(job_id, kind) as row:
                 if row:
@@ -236,24 +233,15 @@ class _Worker:
         try:
             if row.attempts > MAX_ATTEMPTS:
                 raise HubbubError("The worker was cut off each time it tried this. The file may be damaged.")
-            job = ClaimedJob(
-                row.id,
-                row.kind,
-                self._gate(row),
-                row.session_id,
-                row.settings,
-                self.scorer,
-                self._reporter(row),
-            )
+            gate, report = self._gate(row), self._reporter(row)
+            job = ClaimedJob(row.id, gate, row.session_id, row.settings, self.scorer, report)
             handler = self.handlers[row.kind]
             message = (pkgutil.resolve_name(handler) if isinstance(handler, str) else handler)(job)
         except Stopped:
             self._update(row.id, state=State.WAITING, attempts=0)
         except Exception as error:
             if is_disk_full(error):
-                with suppress(
-                    sa.exc.OperationalError
-                ):  # then it stays "running", and is resumed all the same
+                with suppress(sa.exc.OperationalError):  # then it stays running, and resumes all the same
                     self._update(row.id, state=State.WAITING, attempts=0, message=_DISK_FULL)
                 raise
             if not isinstance(error, HubbubError):
@@ -261,22 +249,18 @@ class _Worker:
                 error = HubbubError(
                     f"Something unexpected went wrong ({type(error).__name__}: {error}). Try again."
                 )
-            if self._update(
-                row.id, state=State.FAILED, message=printable(str(error)), finished_at=schema.now()
-            ):
+            if self._finish(row.id, State.FAILED, str(error)):
                 self.outcome.problems.append(str(error))
         else:
             kept = "" if row.message == _DISK_FULL else row.message
-            message = printable(message or kept)
-            if self._update(
-                row.id, state=State.DONE, progress=1.0, message=message, finished_at=schema.now()
-            ):
+            if self._finish(row.id, State.DONE, message or kept, progress=1.0):
                 self.outcome.done += 1
-            elif message:  # it went on as a scoring job
-                with self.library.database.write(revise=False) as connection:
-                    connection.execute(
-                        schema.jobs.update().where(_columns.id == row.id).values(message=message)
-                    )
+            elif message or kept:  # it went on as a scoring job
+                its_own = schema.jobs.update().where(_columns.id == row.id)
+                self.library.database.change(its_own.values(message=printable(message or kept)), revise=False)
+
+    def _finish(self, job_id: int, state: State, message: str, **more: Any) -> bool:
+        return self._update(job_id, state=state, message=printable(message), finished_at=schema.now(), **more)
 
     def _reporter(self, row: sa.Row[Any]) -> Callable[..., None]:
         reported_at = 0.0
@@ -298,21 +282,17 @@ class _Worker:
     def _update(self, job_id: int, **values: Any) -> bool:
         """False if the job has been cancelled or deleted. Pages are refreshed only when it ends."""
         running = schema.jobs.update().where(_columns.id == job_id, _columns.state == State.RUNNING)
-        with self.library.database.write(revise="finished_at" in values, narrow=True) as connection:
-            return bool(connection.execute(running.values(values)).rowcount)
+        has_ended = "finished_at" in values
+        return bool(self.library.database.change(running.values(values), revise=has_ended, narrow=True))
 
     def _gate(self, row: sa.Row[Any]) -> Gate:
         with self.library.database.read() as connection:
-            name = connection.scalar(
-                sa.select(schema.studies.c.name).where(schema.studies.c.id == row.study_id)
-            )
-            asker = connection.execute(
-                schema.users.select().where(schema.users.c.id == row.requested_by)
-            ).first()
+            name = connection.scalar(sa.select(schema.studies.c.name).filter_by(id=row.study_id))
+            asker = find_user(connection, row.requested_by)
         if name is None:
             raise Stopped
         if row.kind == "score" or row.settings["asker_id"] is None:
             return self.library.gate(name, OWNER)
-        if asker is None:
+        if row.requested_by is None or asker is None:
             raise HubbubError("The account that asked for this has been removed. Ask for it again.")
-        return self.library.gate(name, User(asker.id, asker.name, asker.runs_library))
+        return self.library.gate(name, asker)
