@@ -7,7 +7,7 @@ import polars as pl
 from core.data.vocabulary import LEVEL_NAMES, LEVELS, LOUDEST_QUIET_DBFS, QUIET_DBFS, SOUND_NAMES, TAGS
 
 LEVEL_WORDS = tuple(name.lower() for name in LEVEL_NAMES)
-HIGHEST_CALM_LEVEL = 1
+HIGHEST_CALM_LEVEL, HIGHEST_LEVEL = 1, LEVELS[-1]
 LEVEL_SECONDS = tuple(f"level{level}_s" for level in LEVELS)
 SHARE = "share"
 
@@ -38,6 +38,7 @@ def time_spent(name: str, words: str, sums: Sums, title: str = "", menu_rank: in
 _counted_s, _db = pl.col("counted_s"), pl.col("level_dbfs").fill_null(0).cast(pl.Float64)
 _is_quiet = (pl.col("level_dbfs") < pl.col("quiet_below_dbfs")).fill_null(False)
 _is_cry = pl.col("infant_cry").fill_null(False)
+_is_high = pl.col("chaos_level").fill_null(0) == HIGHEST_LEVEL
 _is_steady = pl.col("has_white_noise") & ~_is_quiet
 _has_more = pl.any_horizontal(_is_cry, *(f"has_{tag}" for tag in TAGS if tag != "white_noise"))
 
@@ -80,7 +81,8 @@ def _sound(name: str, words: str) -> list[Measure]:
     """Its time is kept by level, to say what each level is made of."""
     parts = ("steady_noise", "quiet") if name == "white_noise" else (name,)
     sums = {f"{part}_{column}": HAS_SOUND[part] & at for part in parts for column, at in _at(*LEVELS).items()}
-    return time_spent(name, f"with {words}", sums, SOUND_NAMES.get(name, ""))
+    rank = -HIGHEST_LEVEL if name == "infant_cry" else 3  # beside high chaos, much of which it is
+    return time_spent(name, f"with {words}", sums, SOUND_NAMES.get(name, ""), rank)
 
 
 _mean_level = pl.sum_horizontal(level * pl.col(LEVEL_SECONDS[level]) for level in LEVELS) / _counted_s
@@ -88,6 +90,10 @@ _mean_db, _db_sums = pl.col("db") / _counted_s, {"db": _db, "db2": _db * _db}
 
 MEASURES = [
     *(one for level, word in enumerate(LEVEL_WORDS) for one in _level(level, word)),
+    *time_spent(
+        "household_high", "at chaos level 3 with no infant crying",
+        {"household_high_s": _is_high & ~_is_cry}, "Household high chaos", -HIGHEST_LEVEL,
+    ),
     *time_spent("calm", "at chaos level 0 or 1", _at(0, HIGHEST_CALM_LEVEL), "Calm (no or low chaos)", 0),
     *time_spent("sleep", "that someone marked as sleep", {"sleep_s": pl.col("sleep")}),
     *(one for sound, words in _SOUND_WORDS.items() for one in _sound(sound, words)),
