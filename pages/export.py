@@ -3,9 +3,9 @@
 import streamlit as st
 
 from core.analysis.export.annotations import ANNOTATIONS
+from core.analysis.export.contents import TABLES
 from core.analysis.export.folder import USUAL_TABLES
 from core.analysis.export.methods import methods_paragraph
-from core.analysis.export.tables import TABLES
 from core.wording import count_text, minutes_text
 from dashboard.context import current_study
 from dashboard.navigation import link
@@ -14,7 +14,6 @@ from dashboard.widgets.browsing import scope_parameters
 
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 LONG_EXPORT_S = 500 * 3600  # of audio
-SHORT_TABLES = {"hourly", "daily", "families", "sessions"}
 
 study = current_study()
 browsing.show_heading(study, "What would you like to take with you?")
@@ -36,8 +35,10 @@ with left.container(gap="xxsmall"):
     st.subheader("Tables", anchor=False)
     what = [
         name
-        for name, (meaning, _) in TABLES.items()
-        if st.checkbox(f"**{name}** :gray[{meaning}]", name in USUAL_TABLES, key=name, bind="query-params")
+        for name, table in TABLES.items()
+        if st.checkbox(
+            f"**{name}** :gray[{table.meaning}]", name in USUAL_TABLES, key=name, bind="query-params"
+        )
     ]
 with right.container(gap="xxsmall"):
     st.subheader("Annotation files", anchor=False)
@@ -48,7 +49,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     query = {"what": what, "format": FORMATS[file_format], "family": names, **scope_parameters(study, scope)}
     address = link("api/export.zip", study, **query)
     st.link_button("Download", address, type="primary", icon=":material/download:", disabled=not what)
-    is_slow = recorded_s > LONG_EXPORT_S and not SHORT_TABLES.issuperset(what)
+    is_slow = recorded_s > LONG_EXPORT_S and any(name in ANNOTATIONS or TABLES[name].is_long for name in what)
     st.caption(
         f"A zip of {count_text(selection.hours['session_id'].n_unique(), 'session')} "
         f"({minutes_text(recorded_s / 60)}), with a data dictionary and the methods. It holds no audio. "

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from core.analysis.export.annotations import ANNOTATIONS
-from core.analysis.export.tables import TABLES
+from core.analysis.export.contents import TABLES
 from core.files import private_folder
 from core.library.access.permissions import Role
 from core.library.library import Library

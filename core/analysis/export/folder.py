@@ -10,9 +10,10 @@ import polars as pl
 
 from core import __version__
 from core.analysis.export.annotations import ANNOTATIONS, annotation_files
+from core.analysis.export.contents import TABLES
 from core.analysis.export.methods import about
 from core.analysis.export.recognition import exported_files
-from core.analysis.export.tables import TABLES, Tables
+from core.analysis.export.tables import Tables
 from core.analysis.provenance import provenance_line
 from core.analysis.summaries.dictionary import DICTIONARY
 from core.analysis.summaries.selection import Scope, Selection
@@ -81,13 +82,13 @@ class Export:
         facts, step = about(self.study, self.selection.scope), 0
         tables = Tables(self.study, self.selection, lambda share: progress((step + share) / len(self.what)))
         dictionary: dict[tuple[str, str], str] = {}
-        definitions = DICTIONARY | tables.attributes.definitions
 
         def save(name: str, content: bytes) -> None:
             with create(name) as file:
                 file.write(content)
 
         def defined(name: str, pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+            definitions = {**DICTIONARY, **tables.attributes.definitions, **TABLES[name].definitions}
             for piece in pieces:
                 dictionary.update({(name, column): definitions[column] for column in piece.columns})
                 yield piece
@@ -95,7 +96,7 @@ class Export:
         for name in self.what:
             if name in TABLES:
                 with create(f"{name}.{self.file_format}") as file:
-                    WRITERS[self.file_format](file, defined(name, TABLES[name][1](tables)), facts)
+                    WRITERS[self.file_format](file, defined(name, TABLES[name].pieces(tables)), facts)
             else:
                 made_by = f"Model output from Hubbub {__version__}. {provenance_line(self.study)}"
                 for path, content in annotation_files(self.study, name, tables.timelines(), made_by):
@@ -110,7 +111,7 @@ class Export:
         save("README.txt", self._readme(facts).encode())
 
     def _readme(self, facts: dict[str, Any]) -> str:
-        files = {f"{name}.{self.file_format}": TABLES[name][0] for name in self.what if name in TABLES}
+        files = {f"{name}.{self.file_format}": TABLES[name].meaning for name in self.what if name in TABLES}
         if files:
             files["data_dictionary.csv"] = "What each column means"
             files["left_out.csv"] = "The sessions that do not count towards families, and why"

@@ -5,7 +5,7 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from core.analysis.export.tables import TABLES
+from core.analysis.export.contents import TABLES
 
 COPYING_S = 60  # a copied folder's files are dated in any order
 _ENDS_BYTES = 1 << 18  # of a long file, only the ends are read

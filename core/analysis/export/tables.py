@@ -1,8 +1,8 @@
 """The tables of an export. Each comes in pieces, a session at a time where it is long."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import polars as pl
 
@@ -38,11 +38,11 @@ class Tables:
 
     def segments(self) -> Pieces:
         for timeline in self.timelines():
-            yield self._timed(timeline, timeline.segments, [*SEGMENT_COLUMNS, *_WHERE, *_MARKS])
+            yield self.timed(timeline, timeline.segments, [*SEGMENT_COLUMNS, *_WHERE, *_MARKS])
 
     def tags(self) -> Pieces:
         for timeline in self.timelines():
-            yield self._timed(timeline, timeline.tags, [*TAG_COLUMNS, *_WHERE, *_MARKS])
+            yield self.timed(timeline, timeline.tags, [*TAG_COLUMNS, *_WHERE, *_MARKS])
 
     def joined(self) -> Pieces:
         heard = [f"has_{tag}" for tag in TAGS]
@@ -61,7 +61,7 @@ class Tables:
                 utc_end=pl.col("utc_time")
                 + pl.duration(microseconds=(duration_s * 1e6).round().cast(pl.Int64)),
             )
-            yield self._timed(
+            yield self.timed(
                 timeline, slices, [*times, *scores, "file", "onset_s", "offset_s", "excluded", *_MARKS]
             )
 
@@ -79,7 +79,7 @@ class Tables:
                 onset_s="elapsed_s",
                 offset_s="end_s",
             )
-            yield self._timed(timeline, found, columns)
+            yield self.timed(timeline, found, columns)
 
     def periods(self, period_s: int) -> Pieces:
         scope = self.selection.scope
@@ -111,7 +111,7 @@ class Tables:
         )
         days = days.hstack(self.attributes.typed(about))
         table = self._summarised(days, ["family", "date", "session"], window)
-        yield self._finished(table.with_columns(days[column] for column in self.attributes.definitions))
+        yield self.finished(table.with_columns(days[column] for column in self.attributes.definitions))
 
     def families(self) -> Pieces:
         families = self.selection.by_family(sequences=True)
@@ -120,7 +120,7 @@ class Tables:
         )
         own = own.select("family", *self.attributes.of_families).unique("family")
         families = self._summarised(families, ["family"], pl.lit(self.selection.scope.window))
-        yield self._finished(families.join(own, on="family", maintain_order="left"))
+        yield self.finished(families.join(own, on="family", maintain_order="left"))
 
     def sessions(self) -> Pieces:
         unscored = {session.id for session in self.selection.unscored}
@@ -139,7 +139,7 @@ class Tables:
             }
             for session in self.selection.sessions
         ]
-        yield self._with_attributes(
+        yield self.with_attributes(
             pl.DataFrame(rows, schema_overrides=dict.fromkeys(("local_time", "notes"), pl.String))
         )
 
@@ -162,7 +162,7 @@ class Tables:
     def _overlaps(self) -> dict[int, list[Stretch]]:
         return self.study.hourly_sums.overlaps()
 
-    def _timed(self, timeline: Timeline, table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    def timed(self, timeline: Timeline, table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
         session = timeline.session
         table = with_overlap(table, self._overlaps.get(session.id, [])).with_columns(
             family=pl.lit(session.family.name),
@@ -170,7 +170,7 @@ class Tables:
             session_id=pl.lit(session.id, pl.Int64),
             local_time=_local_time(),
         )
-        return self._with_attributes(table.select(columns))
+        return self.with_attributes(table.select(columns))
 
     def _by_period(self, sums: pl.DataFrame, *, sequences: bool) -> pl.DataFrame:
         origins = {one.id: one.start.timestamp() if one.start else 0.0 for one in self.selection.sessions}
@@ -189,7 +189,7 @@ class Tables:
             )
             .with_columns(local_time=_local_time())
         )
-        return self._with_attributes(table.select(*_PERIOD, *_PERIOD_ACCOUNTS, *_present(table, FIGURES)))
+        return self.with_attributes(table.select(*_PERIOD, *_PERIOD_ACCOUNTS, *_present(table, FIGURES)))
 
     def _summarised(self, table: pl.DataFrame, keys: list[str], daytime: pl.Expr) -> pl.DataFrame:
         zones = {session.family.name: session.family.zone for session in self.selection.sessions}
@@ -200,10 +200,10 @@ class Tables:
         table = table.with_columns(longest_calm_start=pl.Series(starts, dtype=pl.String), daytime=daytime)
         return table.select(*keys, *_present(table, ACCOUNTS | FIGURES | BREAKDOWNS))
 
-    def _with_attributes(self, table: pl.DataFrame) -> pl.DataFrame:
-        return self._finished(table.join(self._by_session, on="session_id", maintain_order="left"))
+    def with_attributes(self, table: pl.DataFrame) -> pl.DataFrame:
+        return self.finished(table.join(self._by_session, on="session_id", maintain_order="left"))
 
-    def _finished(self, table: pl.DataFrame) -> pl.DataFrame:
+    def finished(self, table: pl.DataFrame) -> pl.DataFrame:
         settings = self.study.settings
         return table.with_columns(
             pl.col(pl.Float32, pl.Float64)
@@ -228,17 +228,3 @@ def _local_time() -> pl.Expr:
     )
     sign = pl.when(offset_s < 0).then(pl.lit("-")).otherwise(pl.lit("+"))
     return pl.concat_str(wall.dt.strftime("%Y-%m-%dT%H:%M:%S%.3f"), sign, hours, pl.lit(":"), minutes)
-
-
-TABLES: dict[str, tuple[str, Callable[[Tables], Pieces]]] = {
-    "segments": ("Chaos and volume, a row per 5 s", Tables.segments),
-    "tags": ("Sound classes, a row per 4 s", Tables.tags),
-    "joined": ("Chaos and sound classes together on UTC, for lining up with heart rate", Tables.joined),
-    "episodes": ("A row per high-chaos episode", Tables.episodes),
-    "minutes": ("A row per clock minute", partial(Tables.periods, period_s=60)),
-    "five_minutes": ("A row per 5 clock minutes", partial(Tables.periods, period_s=300)),
-    "hourly": ("A row per clock hour", Tables.hourly),
-    "daily": ("A row per family and date, measured over the daytime window", Tables.daily),
-    "families": ("A row per family, over its included days", Tables.families),
-    "sessions": ("A row per session, with its start, files and notes", Tables.sessions),
-}

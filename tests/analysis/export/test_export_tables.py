@@ -8,8 +8,8 @@ import pyarrow.parquet
 import pytest
 
 from core.analysis.export.annotations import ANNOTATIONS
+from core.analysis.export.contents import TABLES
 from core.analysis.export.folder import export
-from core.analysis.export.tables import TABLES
 from core.analysis.summaries.dictionary import DICTIONARY
 from core.analysis.summaries.selection import Scope
 from core.data.records import SpanKind

@@ -12,8 +12,8 @@ import pytest
 
 import hubbub
 from core.analysis.evaluation.files import evaluate_study, write_evaluation
+from core.analysis.export.contents import TABLES
 from core.analysis.export.folder import export
-from core.analysis.export.tables import TABLES
 from core.data.records import SpanKind
 from tests.labelling import label
 from tests.recordings import write_recording

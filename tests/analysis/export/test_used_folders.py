@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from core.analysis.export.annotations import ANNOTATIONS
+from core.analysis.export.contents import TABLES
 from core.analysis.export.folder import export
-from core.analysis.export.tables import TABLES
 from core.errors import HubbubError
 from core.formats.output_folder import replacing_files
 from tests.scores import add_scored, runs

@@ -1,0 +1,31 @@
+"""The tables that an export can hold, each declared once. The command, the page and the README follow."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from core.analysis.export.tables import Pieces, Tables
+
+
+@dataclass(frozen=True)
+class Table:
+    meaning: str
+    pieces: Callable[[Tables], Pieces]
+    is_long: bool = False  # it reads every session's scores
+    definitions: Mapping[str, str] = field(default_factory=dict)  # of columns that are its own
+
+
+TABLES = {
+    "segments": Table("Chaos and volume, a row per 5 s", Tables.segments, is_long=True),
+    "tags": Table("Sound classes, a row per 4 s", Tables.tags, is_long=True),
+    "joined": Table(
+        "Chaos and sound classes together on UTC, for lining up with heart rate", Tables.joined, is_long=True
+    ),
+    "episodes": Table("A row per high-chaos episode", Tables.episodes, is_long=True),
+    "minutes": Table("A row per clock minute", partial(Tables.periods, period_s=60), is_long=True),
+    "five_minutes": Table("A row per 5 clock minutes", partial(Tables.periods, period_s=300), is_long=True),
+    "hourly": Table("A row per clock hour", Tables.hourly),
+    "daily": Table("A row per family and date, measured over the daytime window", Tables.daily),
+    "families": Table("A row per family, over its included days", Tables.families),
+    "sessions": Table("A row per session, with its start, files and notes", Tables.sessions),
+}
