@@ -12,6 +12,7 @@ from core.audio.chunk import GRID_S
 from core.data.tasks import LABEL_TASKS, TASKS
 from core.data.vocabulary import SEGMENT_S, TAGS
 from core.library.catalog import schema
+from core.library.derived.episodes import greatest_episodes, stored_episodes
 from core.library.derived.flags import flags_record
 from core.library.derived.hourly_sums import refresh_hourly_sums, stored_sums
 from core.library.derived.predictions import store_predictions
@@ -102,9 +103,12 @@ def _sum_hours(study: Study, kinds: dict[int, int]) -> None:
         stored = stored_sums(library_of(study), session, models, {})
         if kinds[session.id] not in summed:
             refresh_hourly_sums(gate, session.id)
-            summed[kinds[session.id]] = session.start, stored.get(lambda: None)
-        start, table = summed[kinds[session.id]]
+            episodes = greatest_episodes(library_of(study), session, models)
+            summed[kinds[session.id]] = session.start, stored.get(lambda: None), episodes
+        start, table, episodes = summed[kinds[session.id]]
         later_s = int((session.start - start).total_seconds())
+        moved = episodes.with_columns(pl.col("utc_time") + (session.start - start))
+        stored_episodes(library_of(study), session, models).store(moved)
         stored.store(table.with_columns(pl.col("start_s") + later_s, session_id=pl.lit(session.id, pl.Int64)))
         flags_record(library_of(study).gate(study.name), session, models).store(pl.DataFrame())
 

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from core.analysis.summaries.measures import measure
-from core.analysis.summaries.moments import EPISODE_GAP_S, episodes
 from core.analysis.summaries.selection import Scope, Selection
 from core.data.records import Session
+from core.library.derived.episodes import EPISODE_GAP_S, episodes
 from core.wording import count_text, dbfs_text, minutes_text
 from dashboard.components.explorer import moment_list, show_explorer
 from dashboard.context import current_study

@@ -12,6 +12,7 @@ from core.library.access.gate import Gate
 from core.library.access.permissions import Grant, Permission, User, require_runs_library, study_names
 from core.library.catalog import schema
 from core.library.catalog.withdrawals import last_withdrawal, withdrawn_models
+from core.library.derived.episodes import Episodes
 from core.library.derived.flags import refresh_outdated_flags
 from core.library.derived.hourly_sums import HourlySums
 from core.library.derived.predictions import Predictions
@@ -43,6 +44,7 @@ class Study:
         self.sessions = Sessions(gate)
         self.results = Results(gate)
         self.hourly_sums = HourlySums(gate)
+        self.episodes = Episodes(gate)
         self.predictions = Predictions(gate)
         self.spans = Spans(gate)
         self.audio = Audio(gate)

@@ -3,8 +3,9 @@ import pytest
 from scipy.stats import spearmanr
 
 from core.analysis.summaries.binning import COLUMNS, bin_timeline
-from core.analysis.summaries.moments import VolumeAndChaos, episodes, main_sounds, telling_moment_s
+from core.analysis.summaries.moments import VolumeAndChaos, main_sounds, telling_moment_s
 from core.data.records import SpanKind
+from core.library.derived.episodes import episodes
 from tests.scores import add_scored, runs
 
 

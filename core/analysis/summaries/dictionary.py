@@ -1,8 +1,8 @@
 """The data dictionary: every measure and every exported column, defined once."""
 
-from core.analysis.summaries.moments import EPISODE_GAP_S
 from core.data.measures import LEVEL_WORDS, MEASURES, SOUNDS_BY_LEVEL
 from core.data.vocabulary import EPOCH_S, LEVEL_COLUMNS, TAG_NAMES
+from core.library.derived.episodes import EPISODE_GAP_S
 
 SMOOTHING = (
     f"Bouts, calm stretches, transitions and entropy use {EPOCH_S} s epochs on the clock. Each epoch takes "

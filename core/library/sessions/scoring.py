@@ -10,6 +10,7 @@ from core.errors import HubbubError
 from core.library.access.gate import Gate
 from core.library.catalog import schema
 from core.library.catalog.recording_files import registered_audio
+from core.library.derived.episodes import greatest_episodes
 from core.library.derived.flags import refresh_flags
 from core.library.derived.hourly_sums import refresh_hourly_sums
 from core.library.derived.predictions import store_predictions
@@ -64,6 +65,7 @@ def score_session(
     refresh_flags(gate, session_id, models)
     if models.names in (gate.settings.model_names, gate.settings.next_model_names):
         refresh_hourly_sums(gate, session_id, models)
+        greatest_episodes(gate.store, gate.session(session_id), models)
     # Now rather than on the first page that needs it, which may need hundreds.
     store_predictions(gate.store, gate.session(session_id), models)
 
