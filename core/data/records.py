@@ -7,6 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from core.data.attributes import AGE_MONTHS, VISIT, meaning_of
+from core.data.visits import Timetable
 from core.files import file_version
 
 
@@ -25,6 +27,7 @@ class Settings:
     daytime_end_hour: int
     minimum_hours: float
     server_folders: list[str]
+    timetable: Timetable
 
     @property
     def chosen_model_names(self) -> dict[str, str]:
@@ -37,7 +40,7 @@ class Family:
     id: int
     name: str  # the lab's own id for it, always text
     timezone: str
-    attributes: dict[str, str]
+    attributes: dict[str, str]  # without the private ones, here and in a session
 
     @property
     def zone(self) -> ZoneInfo:
@@ -127,6 +130,9 @@ class Session:
     start: datetime | None = None  # in UTC
     start_source: str = "unknown"
     attributes: dict[str, str] = field(default_factory=dict)
+    visit: str | None = None
+    visit_attributes: dict[str, str] = field(default_factory=dict)
+    age_months: float | None = None
     notes: str = ""
     flags: tuple[str, ...] = ()
     added_by: int | None = None
@@ -135,6 +141,16 @@ class Session:
     @property
     def title(self) -> str:
         return f"{self.family.name}: {self.name}"
+
+    @property
+    def all_attributes(self) -> dict[str, str]:
+        """Its family's, its visit's and its own, the nearest winning, with `visit` and `age_months`."""
+        merged = self.family.attributes | self.visit_attributes | self.attributes
+        derived = {VISIT: self.visit} | (
+            {} if self.age_months is None else {AGE_MONTHS: f"{self.age_months:g}"}
+        )
+        others = {name: text for name, text in merged.items() if meaning_of(name) not in derived}
+        return {name: text for name, text in (derived | others).items() if text}
 
     @property
     def local_start(self) -> datetime | None:

@@ -79,6 +79,9 @@ studies = _table(
     _required("daytime_end_hour", Integer, default=19),
     _required("minimum_hours", Float, default=4.0),
     _required("server_folders", JSON, default=list),  # where the dashboard may add files from
+    _required("visit_basis", Text, default="age"),
+    _required("visits", JSON, default=list),
+    _required("private_attributes", JSON, default=dict),  # name -> whether, where that was chosen
 )
 
 families = _table(
@@ -87,6 +90,7 @@ families = _table(
     _required("name", Text),
     _required("timezone", Text),
     _required("attributes", JSON, default=dict),
+    _required("visit_attributes", JSON, default=dict),  # by the visit's name
     UniqueConstraint("study_id", "name"),
 )
 

@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from core.data.attributes import Privacy
 from core.data.records import Family, Part, Recording, Session, Settings, Span, SpanKind
 from core.data.simultaneous import with_shared_spans
 from core.errors import HubbubError
 from core.library.catalog import schema
+from core.library.catalog.attributes import FamilyAttributes, stored_timetable
 from core.library.catalog.withdrawals import Withdrawals
 
 Row = sa.Row[Any]
@@ -24,6 +26,8 @@ class Snapshot:
     settings: Settings
     families: dict[int, Family]  # by name
     sessions: dict[int, Session]  # by family, then start
+    privacy: Privacy
+    origins: dict[int, date | None]  # by family, the birth or enrolment from which its visits count
 
 
 def read_snapshot(
@@ -37,13 +41,13 @@ def read_snapshot(
     which_families = schema.families.c.study_id == study_id
     families: dict[int, Family] = {}
     sessions: dict[int, Session] = {}
+    origins: dict[int, date | None] = {}
+    timetable, privacy = stored_timetable(study), Privacy(study.private_attributes)
     if known and known.revision >= revision.last_broad:
-        families, sessions = dict(known.families), dict(known.sessions)
+        families, sessions, origins = dict(known.families), dict(known.sessions), dict(known.origins)
         changed = sa.select(schema.sessions.c.family_id).where(schema.sessions.c.revision > known.revision)
         which_families &= schema.families.c.id.in_(changed)
 
-    for row in connection.execute(schema.families.select().where(which_families)):
-        families[row.id] = _record(Family, row)
     theirs = schema.sessions.c.family_id.in_(sa.select(schema.families.c.id).where(which_families))
     their_parts = schema.parts.select().join(schema.sessions).where(theirs)
     recordings, parts = (
@@ -52,17 +56,26 @@ def read_snapshot(
     )
     for row in connection.execute(their_parts.order_by(schema.parts.c.position)):
         parts[row.session_id].append(row)
+    session_rows = defaultdict(list)
     for row in connection.execute(schema.sessions.select().where(theirs)):
-        sessions[row.id] = _session(row, families[row.family_id], parts[row.id], recordings)
+        session_rows[row.family_id].append(row)
+    for row in connection.execute(schema.families.select().where(which_families)):
+        stored = FamilyAttributes(row, [one.attributes for one in session_rows[row.id]], timetable, privacy)
+        family = families[row.id] = _record(Family, row, attributes=privacy.open(row.attributes))
+        origins[row.id] = stored.origin
+        for one in session_rows[row.id]:
+            sessions[one.id] = _session(one, family, stored, parts[one.id], recordings)
 
     in_order = sorted(
         sessions.values(), key=lambda one: (one.family.name, one.start is None, one.start or 0, one.id)
     )
     return Snapshot(
         revision.number,
-        _record(Settings, study),
+        _record(Settings, study, timetable=timetable),
         {family.id: family for family in sorted(families.values(), key=lambda family: family.name)},
         with_shared_spans(in_order),
+        privacy,
+        origins,
     )
 
 
@@ -87,7 +100,9 @@ def read_recordings(connection: sa.Connection, ids: sa.Select[int], root: Path) 
     }
 
 
-def _session(row: Row, family: Family, part_rows: list[Row], recordings: dict[int, Recording]) -> Session:
+def _session(
+    row: Row, family: Family, stored: FamilyAttributes, part_rows: list[Row], recordings: dict[int, Recording]
+) -> Session:
     start: datetime | None = part_rows[0].start
     parts, elapsed_s = [], 0.0
     for part in part_rows:
@@ -97,7 +112,10 @@ def _session(row: Row, family: Family, part_rows: list[Row], recordings: dict[in
         offset_s = recording.duration_s if part.offset_s is None else part.offset_s
         parts.append(Part(part.id, recording, part.onset_s, offset_s, elapsed_s))
         elapsed_s += offset_s - part.onset_s
-    return _record(Session, row, family=family, start=start, parts=tuple(parts), flags=tuple(row.flags))
+    about = stored.for_session(row.attributes, start.astimezone(family.zone).date() if start else None)
+    return _record(
+        Session, row, family=family, start=start, parts=tuple(parts), flags=tuple(row.flags), **about
+    )
 
 
 def _record(kind: type[Record], row: Row, **values: Any) -> Record:

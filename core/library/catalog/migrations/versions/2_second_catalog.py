@@ -7,6 +7,10 @@ down_revision = "1"
 
 STATEMENTS = """
 ALTER TABLE studies ADD COLUMN next_model_names JSON;
+ALTER TABLE studies ADD COLUMN visit_basis TEXT NOT NULL DEFAULT 'age';
+ALTER TABLE studies ADD COLUMN visits JSON NOT NULL DEFAULT '[]';
+ALTER TABLE studies ADD COLUMN private_attributes JSON NOT NULL DEFAULT '{}';
+ALTER TABLE families ADD COLUMN visit_attributes JSON NOT NULL DEFAULT '{}';
 ALTER TABLE recordings ADD COLUMN other_version TEXT NOT NULL DEFAULT '';
 ALTER TABLE recordings ADD COLUMN opening_print TEXT;
 CREATE INDEX ix_recordings_opening_print ON recordings (opening_print);
