@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.wording import count_text
-from dashboard.adding import editing_forms, sources
+from dashboard.adding import editing_forms, regrouping_forms, sources
 from dashboard.adding.preview import bullets
 from dashboard.adding.session_text import session_line, session_row, statuses
 from dashboard.context import current_study
@@ -76,7 +76,7 @@ if session:
         study.jobs.queue_scoring([session], study.models)
         done("It is in the queue.")
     start, spans, details, move, of_family, delete = st.tabs(
-        ["Start", "Naps and time off", "Details", "Move or join", "Family", "Delete"]
+        ["Start", "Naps and time off", "Details", "Move, join or split", "Family", "Delete"]
     )
     with start:
         editing_forms.mend_start(study, session)
@@ -85,10 +85,12 @@ if session:
     with details:
         editing_forms.mend_details(study, session)
     with move:
-        editing_forms.move_or_join(study, session)
+        regrouping_forms.move(study, session)
+        regrouping_forms.join(study, session)
+        regrouping_forms.split(study, session)
     with of_family:
         editing_forms.mend_family(study, session.family)
-    if delete.button("Delete this session…"):
+    if delete.button("Delete this session…", key=f"ask_delete_{session.id}"):
         editing_forms.confirm_deleting_session(session)
 elif family:
     editing_forms.mend_family(study, family)

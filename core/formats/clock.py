@@ -22,6 +22,7 @@ class StartSource(StrEnum):
     METADATA = "metadata"
     METADATA_WITH_ZONE = "metadata-with-zone"
     FILE_NAME = "file-name"
+    FILE_NAME_WITH_ZONE = "file-name-with-zone"
     UNKNOWN = "unknown"
 
 
@@ -34,10 +35,11 @@ SOURCE_WORDS: dict[str, str] = {
     StartSource.METADATA: "Recorder's clock",
     StartSource.METADATA_WITH_ZONE: "Recorder's clock",
     StartSource.FILE_NAME: "File name",
+    StartSource.FILE_NAME_WITH_ZONE: "File name",
     StartSource.UNKNOWN: "Unknown",
 }
 # These name an instant. The others name a time on the family's wall, which moves if its zone is corrected.
-INSTANT_SOURCES = (StartSource.ITS, StartSource.METADATA_WITH_ZONE)
+INSTANT_SOURCES = (StartSource.ITS, StartSource.METADATA_WITH_ZONE, StartSource.FILE_NAME_WITH_ZONE)
 EVENING = time(17)
 LONGEST_NIGHT = timedelta(hours=16)
 

@@ -36,7 +36,7 @@ def confirm_and_queue(study: Study, recipe: Recipe, choice: Choice) -> bool:
             column_config={"Start": st.column_config.TextColumn(width=205)},
         )
     several = len(preview.plans) > 1
-    notes = [remark for plan in preview.plans for remark in plan.remarks]
+    notes = [*preview.notes, *(remark for plan in preview.plans for remark in plan.remarks)]
     notes += [
         f"{recording.name}: {note}"
         for plan in preview.plans
@@ -55,9 +55,10 @@ def confirm_and_queue(study: Study, recipe: Recipe, choice: Choice) -> bool:
         left_out += _unlisted(preview, choice)
     if left_out:
         st.error("**These will be left out**\n\n" + bullets(left_out))
-    if not st.button(
-        f"Add {count_text(len(preview.plans), 'session')}", type="primary", disabled=not preview.plans
-    ):
+    # By its key, a click counts only for the sessions that were on the screen.
+    shown = hash(tuple(tuple(file.location for file in plan.request.files) for plan in preview.plans))
+    label = f"Add {count_text(len(preview.plans), 'session')}"
+    if not st.button(label, type="primary", disabled=not preview.plans, key=f"add_{shown}"):
         return False
     intake.queue(preview.plans)
     del st.session_state["preview"]

@@ -11,7 +11,10 @@ from core.formats.childproject import is_childproject
 from core.formats.its import is_its
 from core.library.study import Study
 from core.wording import count_text
+from dashboard.adding.session_text import files_text
+from dashboard.context import current_study
 from dashboard.navigation import link
+from dashboard.widgets.feedback import done, form_key, showing_problems
 from dashboard.widgets.text import plain
 
 _UPLOADER = {
@@ -25,6 +28,13 @@ class Choice:
     files: dict[Path, str]  # each with the name that its user knows
     its_files: tuple[Path, ...] = ()  # those beside the audio are found anyway
     is_childproject: bool = False
+    is_everything: bool = True
+    on_server: bool = False
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """A whole folder is given as such, so that what it holds besides recordings is noticed."""
+        return (self.folder,) if self.on_server and self.is_everything else (*self.files, *self.its_files)
 
 
 def choose_uploads(study: Study) -> Choice | None:
@@ -47,15 +57,24 @@ def choose_uploads(study: Study) -> Choice | None:
         chosen = _choose_some(
             label + (f" and {count_text(its_count, '.its file')}" if its_count else ""), audio
         )
-        st.button(
-            "Discard",
-            icon=":material/delete:",
-            help="Removes these uploads from the server. The files on your computer are not touched.",
-            on_click=study.uploads.discard_waiting,
-            args=[list(chosen if len(chosen) < len(audio) else waiting.values())],
-        )
-    its_files = tuple(filter(is_its, waiting.values())) if len(chosen) == len(audio) else ()
-    return Choice(study.uploads.folder, chosen, its_files) if chosen else None
+        is_everything = len(chosen) == len(audio)
+        if st.button("Discard…", icon=":material/delete:"):
+            _confirm_discarding(
+                {path: name for name, path in waiting.items() if is_everything or path in chosen}
+            )
+    its_files = tuple(filter(is_its, waiting.values())) if is_everything else ()
+    return Choice(study.uploads.folder, chosen, its_files, is_everything=is_everything) if chosen else None
+
+
+@st.dialog("Discard these uploads?")
+def _confirm_discarding(uploads: dict[Path, str]) -> None:
+    st.markdown(
+        f"**{plain(printable(files_text(list(uploads.values()))))}** will be removed from the server. "
+        "The files on your computer are not touched."
+    )
+    if st.button(f"Discard {count_text(len(uploads), 'file')}", type="primary"):
+        current_study().uploads.discard_waiting(uploads)
+        done("The uploads were discarded.")
 
 
 def choose_server_files(study: Study, key: str) -> Choice | None:
@@ -70,9 +89,8 @@ def choose_server_files(study: Study, key: str) -> Choice | None:
             printable(path.relative_to(folder).as_posix()): path
             for path in study.server_folders.audio_under(folder)
         }
-    return Choice(
-        folder, _choose_some(f"Found {count_text(len(files), 'recording')}, subfolders included", files)
-    )
+    chosen = _choose_some(f"Found {count_text(len(files), 'recording')}, subfolders included", files)
+    return Choice(folder, chosen, is_everything=len(chosen) == len(files), on_server=True)
 
 
 def choose_server_folder(study: Study, key: str, action: str) -> Path | None:
@@ -135,21 +153,24 @@ def show_allowed_folders(study: Study) -> None:
         st.caption(
             "All who add recordings to this study can choose from these. Files there are read, never changed."
         )
-        for number, folder in enumerate(allowed):
+        for folder in allowed:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(printable(str(folder)))
                 st.button(
                     "Remove",
-                    key=f"disallow_{number}",
+                    key=f"disallow_{folder!a}",
                     on_click=study.server_folders.disallow,
                     args=[folder],
                     type="tertiary",
                 )
-        with st.form("allow_folder", clear_on_submit=True, border=False):
-            typed = st.text_input("Full path of a folder on the server", placeholder="/data/recordings")
-            if st.form_submit_button("Allow this folder") and typed.strip():
-                study.server_folders.allow(Path(typed.strip().strip('"')))
-                st.rerun()
+        with st.form("allow_folder", border=False):
+            typed = st.text_input(
+                "Full path of a folder on the server", placeholder="/data/recordings", key=form_key("folder")
+            ).strip()
+            if st.form_submit_button("Allow this folder") and typed:
+                with showing_problems():
+                    study.server_folders.allow(Path(typed.strip('"')))
+                    done("The folder is allowed.", empties="folder")
 
 
 def _choose_some(label: str, files: dict[str, Path]) -> dict[Path, str]:

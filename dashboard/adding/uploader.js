@@ -145,7 +145,7 @@ function draw() {
   root.querySelector(".more").textContent = [
     queued.length > 4 ? `${queued.length - 4} more to send.` : "",
     shared.skipped.length
-      ? `Not recordings, so left out: ${shared.skipped.slice(0, 5).join(", ")}${shared.skipped.length > 5 ? " and more" : ""}.`
+      ? `Left out, as Hubbub does not take this type of file: ${shared.skipped.slice(0, 50).join(", ")}${shared.skipped.length > 50 ? " and more" : ""}.`
       : "",
   ].join(" ");
 }

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from core.errors import HubbubError
 from dashboard.cli.console import progress_bar, say, warn
 from dashboard.cli.options import LibraryOption, StudyOption, open_study
 
@@ -52,7 +53,9 @@ def set_start(
     from dashboard.adding.session_text import session_line
 
     opened = open_study(library, study)
-    opened.editing.set_start(opened.sessions.get(number), parse_start(start), overrides_its=override_its)
+    session = opened.sessions.get(number)
+    if not opened.editing.set_start(session, parse_start(start), overrides_its=override_its):
+        say("That is its start already.")
     say(session_line(opened.sessions.get(number)))
 
 
@@ -73,12 +76,43 @@ def move(
 
 
 @sessions.command()
-def join(first: int, second: int, library: LibraryOption = None, study: StudyOption = "main") -> None:
+def join(
+    first: int,
+    second: int,
+    yes: Annotated[bool, typer.Option("--yes", help="Even if they look like different visits.")] = False,
+    library: LibraryOption = None,
+    study: StudyOption = "main",
+) -> None:
     """Make one session of two."""
     from dashboard.adding.session_text import session_line
 
     opened = open_study(library, study)
-    say(session_line(opened.editing.join(opened.sessions.get(first), opened.sessions.get(second))))
+    pair = opened.sessions.get(first), opened.sessions.get(second)
+    say(session_line(opened.editing.join(*pair, confirmed=yes)))
+
+
+@sessions.command()
+def split(
+    number: Number,
+    file: Annotated[str, typer.Argument(help="The name of the file that begins the new session.")],
+    keep_time: Annotated[
+        bool, typer.Option("--keep-time", help="It followed with no pause, so its clock time is right.")
+    ] = False,
+    library: LibraryOption = None,
+    study: StudyOption = "main",
+) -> None:
+    """Make two sessions of one that has several files."""
+    from dashboard.adding.session_text import session_line
+
+    opened = open_study(library, study)
+    session = opened.sessions.get(number)
+    named = [one for one in session.recordings[1:] if one.name == Path(file).name]
+    if len(named) != 1:
+        names = ", ".join(one.name for one in session.recordings)
+        raise HubbubError(f"Name one file of '{session.name}' after its first. It has: {names}.")
+    second = opened.editing.split(session, named[0].id, keeps_time=keep_time)
+    for one in (opened.sessions.get(number), second):
+        say(f"{one.id:4}  {session_line(one)}")
 
 
 @sessions.command()

@@ -27,9 +27,9 @@ def upload(page, *paths):
     page.locator("input[name=files]").set_input_files(paths)
 
 
-def choose(page, label, text):
-    page.get_by_role("combobox", name=label).fill(text)
-    page.get_by_role("option", name=text).first.click()
+def type_in(page, label, text):
+    page.get_by_role("textbox", name=label, exact=True).fill(text)
+    page.keyboard.press("Tab")
 
 
 def test_a_real_recording_is_uploaded_scored_and_shown(server, page, study, test_data, tmp_path):
@@ -47,8 +47,8 @@ def test_a_real_recording_is_uploaded_scored_and_shown(server, page, study, test
         tmp_path / "home.its", [("2026-03-07T15:00:00", 0, 120), ("2026-03-07T15:03:00", 120, 180)]
     )
     upload(page, path, its)
-    choose(page, "Family", "007")
-    choose(page, "Where they live", "America/Chicago")
+    type_in(page, "Family", "007")
+    type_in(page, "Where they live", "chicago")
     expect(page.get_by_text("its time zone is America/Chicago")).to_be_visible()
     page.get_by_role("button", name="Add 1 session").click()
     expect(page.get_by_text("Sat 2026-03-07 09:00:00 CST")).to_be_visible()

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime
 
 from core.data.records import SpanKind
 from core.library.upkeep.worker import work
@@ -25,7 +25,7 @@ def test_adding_from_a_server_folder_with_a_cancel_and_a_retry(library, study, t
     press(page, "Allow this folder")
     widget(page.selectbox, "Open a folder").select("*spring*").run()
     press(page, "Use this folder")
-    widget(page.selectbox, "Family").select("NA")
+    widget(page.text_input, "Family").set_value("NA")
     widget(page.text_input, "Start time").set_value("1 pm").run()
     assert "both the date and the time" in page.error[0].value
     page.date_input[0].set_value(date(2026, 3, 7))
@@ -90,3 +90,35 @@ def test_mending_a_session_and_its_family(library, study, tmp_path):
     assert (session.recordings[0].intervals(SpanKind.EXCLUDED), list(page.error)) == ([(0, 60)], [])
     press(page, "Delete this session")
     assert study.sessions.all() == [session]  # not before it is confirmed
+
+
+def test_the_forms_of_a_session_do_what_they_show(library, study, tmp_path):
+    family = study.families.create("7", "UTC")
+    session = study.sessions.add(write_recording(tmp_path / "day.wav", 200), family, datetime(2026, 3, 7, 9))
+    study.spans.mark(session, SpanKind.SLEEP, 60, 120)
+    page = press(run_page(library, "manage"), "Save the start")
+    assert (list(page.success), "nothing was changed" in page.info[0].value) == ([], True)
+
+    widget(page.text_input, "Naps").set_value("9:02 till later")
+    press(page, "Mark these times")
+    assert (len(page.error), widget(page.text_input, "Naps").value) == (1, "9:02 till later")
+
+    study.spans.mark(session, SpanKind.SLEEP, 0, 30)  # in another tab
+    press(page, "Remove")
+    assert [span.onset_s for span in study.spans.of(session)] == [0]
+
+
+def test_only_the_chosen_files_of_a_spreadsheet_are_offered(library, study, tmp_path):
+    for seed, name in enumerate("ab"):
+        write_recording(tmp_path / "server" / f"{name}.wav", 1, seed)
+    study.server_folders.allow(tmp_path / "server")
+    page = run_page(library, "add_recordings")
+    page.button_group[0].set_value("In a server folder").run()
+    press(page, "Use this folder")
+    widget(page.multiselect, "Found").select("b.wav")
+    page.button_group[1].set_value("Many, from a spreadsheet").run()
+    page.file_uploader[0].set_value(("list.csv", b"file,family\na.wav,1\nb.wav,2", "text/csv")).run()
+    assert "Say where it lives" in page.error[0].value
+    widget(page.text_input, "Where new").set_value("new york").run()
+    assert page.dataframe[0].value["Files"].tolist() == ["b.wav"]
+    assert "America/New_York" in page.info[0].value.replace("\\", "")

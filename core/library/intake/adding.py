@@ -109,8 +109,8 @@ class Intake:
 
     def from_childproject(self, folder: Path, *, timezone: str = "") -> Batch:
         folder = folder.absolute()
-        for table in childproject.TABLES:
-            self._check(folder / table)
+        for table in childproject.tables(folder):
+            self._check(table)
         listed = childproject.read_childproject(folder)
         details = SessionRequest("", given_by=StartSource.CHILDPROJECT)
         return self._from_list(listed, details, folder / childproject.AUDIO_FOLDER, timezone)

@@ -56,12 +56,15 @@ def place(request: SessionRequest, infos: list[AudioInfo], zone: ZoneInfo) -> Pl
     )
     names = [named.get(info.path) for info in infos]
     has_zone = any(stamp and stamp.tzinfo for stamp in stamps)
+    names_zone = any(start.tzinfo for start in named.values())
     is_its_dated = not any(file.its and file.its.is_anonymised for file in request.files)
     sources = {  # the most trusted first
         StartSource.ITS: its if is_its_dated and not (request.overrides_its and given) else [],
         StartSource.ITS_SHIFTED if its and is_its_dated else request.given_by: given,
         StartSource.METADATA_WITH_ZONE if has_zone else StartSource.METADATA: _marks(stamps, borders_s, zone),
-        StartSource.FILE_NAME: _marks(names, borders_s, zone),
+        StartSource.FILE_NAME_WITH_ZONE if names_zone else StartSource.FILE_NAME: _marks(
+            names, borders_s, zone
+        ),
     }
     pauses = its or next((marks for marks in sources.values() if len(marks) > 1), [])
     pieces, overlap_s = _cut(infos, borders_s, pauses, slack_s=0 if its else STAMP_SLACK_S)

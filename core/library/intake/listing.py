@@ -35,7 +35,7 @@ def group_rows(
     With `chosen`, sessions that have none of those files are passed over.
     """
     real_chosen, passed_over = {os.path.realpath(path) for path in chosen or ()}, 0
-    batch, seen = Batch(problems=list(listed.problems)), dict[str, str]()
+    batch, seen = Batch(problems=list(listed.problems), notes=list(listed.notes)), dict[str, str]()
     sessions, of_family = defaultdict(list), defaultdict(list)
     for row in listed.recordings:
         of_family[row.family].append(row)

@@ -11,12 +11,12 @@ from core.audio.probe import require_unchanged
 from core.audio.sound_print import opening_print, sound_print
 from core.data.records import Part, Recording, Session, SpanKind
 from core.errors import HubbubError
+from core.formats.file_series import is_next_number
 from core.library.access.gate import Gate
 from core.library.catalog import schema
 from core.library.catalog.recording_files import identify, is_readable
 from core.library.derived.results import Results
 from core.library.intake.duplicates import ALREADY_HERE, find_copy, whereabouts, without_strays
-from core.library.intake.grouping import is_next_number
 from core.library.intake.plan import Plan, plan_session
 from core.library.intake.request import SessionRequest
 from core.library.intake.uploads import Uploads

@@ -26,6 +26,7 @@ from core.library.intake.families import Families
 from core.library.intake.register import adding_for, part_row, relink
 from core.library.intake.server_folders import ServerFolders
 from core.library.jobs import Jobs
+from core.library.sessions.joining import doubts_about_joining, halves, joined
 from core.progress import Progress, no_progress
 
 _FROM_ITS = (StartSource.ITS, StartSource.ITS_SHIFTED)
@@ -35,9 +36,11 @@ _FROM_ITS = (StartSource.ITS, StartSource.ITS_SHIFTED)
 class Editing:
     _gate: Gate
 
-    def set_start(self, session: Session, start: datetime | None, *, overrides_its: bool = False) -> None:
-        """The whole session shifts, pauses and all. Naps and labels stay on their sound."""
+    def set_start(self, session: Session, start: datetime | None, *, overrides_its: bool = False) -> bool:
+        """The whole session shifts, and naps and labels stay on their sound. False if it is no change."""
         session = self._gate.editable(session)
+        if _is_as_shown(start, session.local_start):
+            return False
         is_its = session.start_source in _FROM_ITS
         if session.start_source == StartSource.ITS and not overrides_its:
             raise HubbubError(
@@ -50,6 +53,7 @@ class Editing:
         with self._gate.write("changed start", f"{session.title}, {session.start} to {start}") as connection:
             _store_clock(connection, replace(session, start=start), source if start else StartSource.UNKNOWN)
         refresh_flags(self._gate, session.id)
+        return True
 
     def describe(self, session: Session, name: str, notes: str, attributes: dict[str, str]) -> None:
         session = self._gate.editable(session)
@@ -71,30 +75,31 @@ class Editing:
         refresh_flags(self._gate, session.id)
         return family
 
-    def join(self, session: Session, other: Session) -> Session:
-        """Makes one session of two, the earlier first. One without a start follows straight on."""
-        first, second = self._gate.editable(session), self._gate.editable(other)
-        if first.id == second.id or first.family.id != second.family.id:
-            raise HubbubError(
-                "Only two different sessions of one family can be joined. Move one of them first."
-            )
-        if second.start and (not first.start or second.start < first.start):
-            first, second = second, first
-        later_s = (
-            (second.start - first.start).total_seconds() if first.start and second.start else first.elapsed_s
-        )
-        if later_s < first.elapsed_s - 2:
-            raise HubbubError(f"'{second.name}' starts before '{first.name}' ends. Correct a start first.")
-        later_s = max(later_s, first.elapsed_s)
-        parts = (*first.parts, *(replace(part, elapsed_s=part.elapsed_s + later_s) for part in second.parts))
-        with self._gate.write("joined sessions", f"{first.title} and {second.name}") as connection:
-            _store_clock(connection, replace(first, parts=parts), first.start_source)
-            notes = "\n".join(dict.fromkeys(filter(None, (first.notes, second.notes))))
-            _update_session(connection, first, notes=notes, attributes=second.attributes | first.attributes)
+    def join(self, session: Session, other: Session, *, confirmed: bool = False) -> Session:
+        """Makes one session of two. Two that look like different visits need to be `confirmed`."""
+        session, other = self._gate.editable(session), self._gate.editable(other)
+        whole = joined(session, other)
+        if not confirmed and (doubts := doubts_about_joining(session, other)):
+            raise HubbubError(f"{' '.join(doubts)} To join them anyway, give --yes.")
+        second = other if whole.id == session.id else session
+        with self._gate.write("joined sessions", f"{whole.title} and {second.name}") as connection:
+            _store_clock(connection, whole, whole.start_source)
+            _update_session(connection, whole, notes=whole.notes, attributes=whole.attributes)
             connection.execute(schema.sessions.delete().where(schema.sessions.c.id == second.id))
         shutil.rmtree(self._gate.store.folders.derived(second.id), ignore_errors=True)
-        Jobs(self._gate).queue_scoring([first], self._gate.models)
-        return self._gate.session(first.id)
+        Jobs(self._gate).queue_scoring([whole], self._gate.models)
+        return self._gate.session(whole.id)
+
+    def split(self, session: Session, recording_id: int, *, keeps_time: bool = False) -> Session:
+        """Returns the new session, which begins with that file. Both keep the notes and attributes."""
+        first, second = halves(self._gate.editable(session), recording_id, keeps_time=keeps_time)
+        values = {name: getattr(second, name) for name in ("name", "attributes", "notes", "added_by")}
+        with self._gate.write("split session", f"{first.title}, before {second.name}") as connection:
+            new = connection.execute(schema.sessions.insert(), values | {"family_id": second.family.id})
+            _store_clock(connection, replace(second, id=new.lastrowid), second.start_source)
+        halves_now = self._gate.by_ids([first.id, new.lastrowid])
+        Jobs(self._gate).queue_scoring(halves_now, self._gate.models)
+        return halves_now[1]
 
     def edit_family(
         self,
@@ -174,6 +179,14 @@ def _follow_in_queue(
         title = name + job.settings["title"].removeprefix(family.name)
         own = schema.jobs.update().where(schema.jobs.c.id == job.id)
         connection.execute(own.values(settings=job.settings | {"request": request, "title": title}))
+
+
+def _is_as_shown(typed: datetime | None, start: datetime | None) -> bool:
+    """Starts are shown to the second, and without their offset."""
+    if not (typed and start):
+        return typed is start
+    shown = start.replace(microsecond=0)
+    return typed.timestamp() == shown.timestamp() if typed.tzinfo else typed == shown.replace(tzinfo=None)
 
 
 def _update_session(connection: sa.Connection, session: Session, **values: object) -> None:
