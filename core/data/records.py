@@ -18,6 +18,14 @@ class SpanKind(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
+class Decision(StrEnum):
+    """What a person made of a session. It counts unless it is rejected."""
+
+    UNDECIDED = "undecided"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
 @dataclass(frozen=True)
 class Settings:
     simulated: bool
@@ -87,16 +95,9 @@ class Recording:
     def intervals(self, *kinds: SpanKind) -> list[tuple[float, float]]:
         return [(span.onset_s, span.offset_s) for span in self.spans if span.kind in kinds]
 
-    def usable(self, onset_s: float, offset_s: float) -> Iterator[tuple[float, float]]:
-        return self.without(onset_s, offset_s, SpanKind.EXCLUDED, SpanKind.WITHDRAWN)
-
     def without(self, onset_s: float, offset_s: float, *kinds: SpanKind) -> Iterator[tuple[float, float]]:
         """What is left of a stretch without the spans of these kinds."""
-        barred = sorted(self.intervals(*kinds))
-        for barred_onset_s, barred_offset_s in (*barred, (offset_s, offset_s)):
-            if onset_s < (until_s := min(barred_onset_s, offset_s)):
-                yield onset_s, until_s
-            onset_s = max(onset_s, barred_offset_s)
+        return _outside(onset_s, offset_s, self.intervals(*kinds))
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,11 @@ class Session:
     age_months: float | None = None
     notes: str = ""
     flags: tuple[str, ...] = ()
+    no_signal: tuple[tuple[int, float, float], ...] = ()  # a recording's id, and offsets in it
+    decision: Decision = Decision.UNDECIDED
+    decision_reason: str = ""
+    decided_by: str = ""
+    decided_at: datetime | None = None
     added_by: int | None = None
     shared_spans: tuple[Span, ...] = ()  # marked on other sessions of the family; in elapsed time
 
@@ -151,6 +157,10 @@ class Session:
         )
         others = {name: text for name, text in merged.items() if meaning_of(name) not in derived}
         return {name: text for name, text in (derived | others).items() if text}
+
+    @property
+    def is_rejected(self) -> bool:
+        return self.decision == Decision.REJECTED
 
     @property
     def local_start(self) -> datetime | None:
@@ -184,6 +194,15 @@ class Session:
         ]
         return sorted(spans, key=lambda span: span.onset_s)
 
+    def usable(self, recording: Recording, onset_s: float, offset_s: float) -> Iterator[tuple[float, float]]:
+        """What counts of a stretch of one of its recordings."""
+        if self.is_rejected:
+            return
+        dead = [(first_s, last_s) for key, first_s, last_s in self.no_signal if key == recording.id]
+        yield from _outside(
+            onset_s, offset_s, dead + recording.intervals(SpanKind.EXCLUDED, SpanKind.WITHDRAWN)
+        )
+
     def locate(self, onset_s: float, offset_s: float) -> list[tuple[Part, float, float]]:
         """The audio behind a stretch of elapsed time: each part, with the offsets in its recording."""
         pieces = (
@@ -195,3 +214,12 @@ class Session:
     def describe(self, onset_s: float, offset_s: float) -> str:
         """For the activity log."""
         return f"{self.family.name}: {self.name}, {onset_s:.0f} s to {offset_s:.0f} s"
+
+
+def _outside(
+    onset_s: float, offset_s: float, barred: list[tuple[float, float]]
+) -> Iterator[tuple[float, float]]:
+    for barred_onset_s, barred_offset_s in (*sorted(barred), (offset_s, offset_s)):
+        if onset_s < (until_s := min(barred_onset_s, offset_s)):
+            yield onset_s, until_s
+        onset_s = max(onset_s, barred_offset_s)

@@ -58,6 +58,7 @@ def arguments(team, tmp_path_factory):
         "recording_id": session.recordings[0].id,
         "onsets_s": {session.id: [0]},
         "task": "chaos",
+        "decision": "accepted",
         "path": path,
         "paths": [path],
         "folder": path.parent,

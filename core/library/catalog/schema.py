@@ -122,6 +122,11 @@ sessions = _table(
     _refers_to("added_by", "users"),
     _required("added_at", UtcTime, default=now),
     _required("revision", Integer, default=0, index=True),
+    _required("no_signal", JSON, default=list),  # found with the flags, for what reads no scores
+    _required("decision", Text, default="undecided"),
+    _required("decision_reason", Text, default=""),
+    _required("decided_by", Text, default=""),  # a name, so that it outlives the account
+    Column("decided_at", UtcTime),
 )
 
 parts = _table(

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from core.data.attributes import Privacy
-from core.data.records import Family, Part, Recording, Session, Settings, Span, SpanKind
+from core.data.records import Decision, Family, Part, Recording, Session, Settings, Span, SpanKind
 from core.data.simultaneous import with_shared_spans
 from core.errors import HubbubError
 from core.library.catalog import schema
@@ -114,7 +114,15 @@ def _session(
         elapsed_s += offset_s - part.onset_s
     about = stored.for_session(row.attributes, start.astimezone(family.zone).date() if start else None)
     return _record(
-        Session, row, family=family, start=start, parts=tuple(parts), flags=tuple(row.flags), **about
+        Session,
+        row,
+        family=family,
+        start=start,
+        parts=tuple(parts),
+        flags=tuple(row.flags),
+        no_signal=tuple(map(tuple, row.no_signal)),
+        decision=Decision(row.decision),
+        **about,
     )
 
 

@@ -13,7 +13,7 @@ def find_overlaps(sessions: Iterable[Session]) -> dict[int, list[Stretch]]:
     overlaps: dict[int, list[Stretch]] = {}
     for earlier, later, apart_s in simultaneous(sessions):
         for part in earlier.parts:
-            for onset_s, offset_s in part.recording.usable(part.onset_s, part.offset_s):
+            for onset_s, offset_s in earlier.usable(part.recording, part.onset_s, part.offset_s):
                 stretch = onset_s + part.shift_s - apart_s, offset_s + part.shift_s - apart_s
                 if later.locate(*stretch):
                     overlaps.setdefault(later.id, []).append(stretch)

@@ -223,13 +223,15 @@ def _insert_new(connection: sa.Connection, labels: list[Label]) -> list[int]:
 
 
 def usable_stretches(sessions: Iterable[Session]) -> pl.DataFrame:
-    """A row for each stretch of a recording that is in a session, and neither excluded nor withdrawn."""
+    """A row for each stretch of a recording that counts in a session."""
     rows = []
     for session in sessions:
         for recording in session.recordings:
             place = (recording.id, session.id, session.family.name, recording.content_hash)
             for stretch in _joined(session, recording.id):
-                rows += [(*place, recording.duration_s, *usable) for usable in recording.usable(*stretch)]
+                rows += [
+                    (*place, recording.duration_s, *usable) for usable in session.usable(recording, *stretch)
+                ]
     return pl.DataFrame(rows, schema=_PLACES, orient="row")
 
 

@@ -6,15 +6,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from core.data.records import Family, Session
+from core.data.records import Decision, Family, Session
 from core.errors import HubbubError
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
+from core.library.catalog import schema
 from core.library.derived.flags import flags_by_session
 from core.library.intake.adding import Intake
 from core.library.sessions.scoring import Report, score_session
 from core.models.card import ModelSet
 from core.scoring.pipeline import Scorer
+
+LONGEST_REASON = 300
 
 
 @dataclass
@@ -34,6 +37,26 @@ class Sessions:
     def flags(self, sessions: Iterable[Session]) -> dict[int, list[str]]:
         """By session id, what to look at."""
         return flags_by_session(self._gate, self.current(sessions))
+
+    def decide(self, sessions: Iterable[Session], decision: Decision, reason: str = "") -> None:
+        """A rejected session stays in the library, and counts nowhere until it is accepted or undecided."""
+        self._gate.require(Permission.EDIT)
+        sessions, decision, reason = self.current(sessions), Decision(decision), " ".join(reason.split())
+        if decision is Decision.REJECTED and not reason:
+            raise HubbubError("Say why it is rejected. The reason is listed wherever it is left out.")
+        if len(reason) > LONGEST_REASON:
+            raise HubbubError(f"Keep the reason to {LONGEST_REASON} characters. The notes can hold more.")
+        is_made = decision is not Decision.UNDECIDED
+        change = schema.sessions.update().values(
+            decision=decision,
+            decision_reason=reason if is_made else "",
+            decided_by=self._gate.user.name if is_made else "",
+            decided_at=schema.now() if is_made else None,
+        )
+        for session in sessions:
+            if (session.decision, session.decision_reason) != (decision, reason):
+                with self._gate.write(f"{decision} session", session.title) as connection:
+                    connection.execute(change.where(schema.sessions.c.id == session.id))
 
     def add(self, path: str | Path, family: Family, start: datetime | None = None, **details: Any) -> Session:
         """One session from a file or a folder, queued for scoring. `study.intake` adds many at once."""

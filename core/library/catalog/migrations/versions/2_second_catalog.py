@@ -14,6 +14,11 @@ ALTER TABLE families ADD COLUMN visit_attributes JSON NOT NULL DEFAULT '{}';
 ALTER TABLE recordings ADD COLUMN other_version TEXT NOT NULL DEFAULT '';
 ALTER TABLE recordings ADD COLUMN opening_print TEXT;
 CREATE INDEX ix_recordings_opening_print ON recordings (opening_print);
+ALTER TABLE sessions ADD COLUMN no_signal JSON NOT NULL DEFAULT '[]';
+ALTER TABLE sessions ADD COLUMN decision TEXT NOT NULL DEFAULT 'undecided';
+ALTER TABLE sessions ADD COLUMN decision_reason TEXT NOT NULL DEFAULT '';
+ALTER TABLE sessions ADD COLUMN decided_by TEXT NOT NULL DEFAULT '';
+ALTER TABLE sessions ADD COLUMN decided_at DATETIME;
 ALTER TABLE withdrawals ADD COLUMN opening_print TEXT;
 CREATE TABLE withdrawal_notes (
     id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
