@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 import streamlit as st
 
@@ -40,10 +40,11 @@ class Page:
 
 PAGES = (
     Page("families", "Families", "home", "Explore", (Permission.BROWSE,)),
+    Page("family", "Family", "family_restroom", "Explore", (Permission.SUMMARIES,), tab_title="Over time"),
+    Page("sounds", "Sounds", "graphic_eq", needs=(Permission.BROWSE,), tab_of="family"),
+    Page("volume", "Volume vs chaos", "volume_up", needs=(Permission.BROWSE,), tab_of="family"),
     Page("day", "Day", "timeline", "Explore", (Permission.BROWSE,)),
     Page("summary", "Daily summary", "description", "Explore", (Permission.SUMMARIES,)),
-    Page("sounds", "Sounds", "graphic_eq", needs=(Permission.BROWSE,), tab_of="day"),
-    Page("volume", "Volume vs chaos", "volume_up", needs=(Permission.BROWSE,), tab_of="day"),
     Page("compare", "Compare", "bar_chart", "Explore", (Permission.BROWSE,)),
     Page("add_recordings", "Add recordings", "upload", "Data", (Permission.ADD,)),
     Page("manage", "Manage sessions", "edit_calendar", "Data", (Permission.ADD,)),
@@ -88,3 +89,10 @@ def offer_pages(study: Study, session: Session | None = None, **labels: str) -> 
 def link(page: str, study: Study, **parameters: object) -> str:
     """The address of a page (such as "day") or a route (such as "api/clip")."""
     return f"/{page}?{urlencode({'study': study.name, **parameters}, doseq=True)}"
+
+
+def follow(address: str) -> None:
+    """Opens a `link` to a page, without loading the dashboard again."""
+    parts = urlsplit(address)
+    page = next(page for page in PAGES if f"/{page.name}" == parts.path)
+    st.switch_page(page.script, query_params=parse_qs(parts.query))

@@ -18,6 +18,7 @@ TITLE_PX, HOURS_PX = 26, 26
 def sound_heatmaps(hours: pl.DataFrame, days: pl.DataFrame, window: range) -> Figure:
     """A day-by-hour panel for each sound, with each day's minutes beside it. The arguments are `measure`s.
 
+    A click gives the index of a row of `hours`.
     All panels lie on one pair of axes, with y in pixels from the top: separate subplots draw far slower.
     """
     dates, width = days["date"].to_list(), len(window)
@@ -29,6 +30,7 @@ def sound_heatmaps(hours: pl.DataFrame, days: pl.DataFrame, window: range) -> Fi
         (panels_down, len(dates) + 1, PANELS_ACROSS, width + 1), np.nan
     )  # one spare cell between panels
     hover = np.full(z.shape, "", dtype=object)
+    rows = np.zeros(z.shape, int)
     row = hours["date"].replace_strict(dates, range(len(dates)), return_dtype=pl.Int64).to_numpy()
     column = hours["hour"].to_numpy() - window.start
     places = [
@@ -39,6 +41,7 @@ def sound_heatmaps(hours: pl.DataFrame, days: pl.DataFrame, window: range) -> Fi
         down, across = divmod(index, PANELS_ACROSS)
         left, top = across * step_x, down * step_y + TITLE_PX
         z[down, row, across, column] = index + 0.1 + 0.8 * hours[f"{sound}_share"].sqrt().to_numpy()
+        rows[down, row, across, column] = np.arange(len(hours))
         amounts = zip(places, hours[f"{sound}_min"], hours["counted_min"], strict=True)
         hover[down, row, across, column] = [
             f"{place}<br>{part:.1f} of {whole:.0f} min" for place, part, whole in amounts
@@ -66,6 +69,7 @@ def sound_heatmaps(hours: pl.DataFrame, days: pl.DataFrame, window: range) -> Fi
         "y": edges(panels_down, step_y, TITLE_PX, len(dates), row_px),
         "z": z.reshape(shape).round(3),
         "text": hover.reshape(shape),
+        "customdata": rows.reshape(shape),
         "zmin": 0,
         "zmax": len(SOUND_NAMES),
         "colorscale": lane_scale([SOUND_COLOURS[sound] for sound in SOUND_NAMES], faintest=0.16),

@@ -6,8 +6,12 @@ from typing import Any
 from dashboard.components.mount import mount
 
 
-def show_chart(figure: Any, *, key: str, alt: str) -> None:
-    """`figure` is a dictionary or a `plotly.graph_objects.Figure`. `alt` says what it shows."""
+def show_chart(figure: Any, *, key: str, alt: str, clickable: bool = False) -> Any:
+    """`figure` is a dictionary or a `plotly.graph_objects.Figure`. `alt` says what it shows.
+
+    One that is `clickable` returns the `customdata` of a point that has just been clicked, or else None.
+    """
     if not isinstance(figure, dict):
         figure = json.loads(figure.to_json())
-    mount("chart", {"figure": figure, "alt": alt}, f"chart_{key}", "plot")
+    data = {"figure": figure, "alt": alt, "clickable": clickable}
+    return mount("chart", data, f"chart_{key}", "plot", on_clicked_change=lambda: None).get("clicked")

@@ -12,6 +12,13 @@ function swatch(name, colour) {
   return el("span", { className: "hb-chip" }, el("i", { style: { background: colour } }), name)
 }
 
+// A plain click on a link spares the dashboard a reload. With a key held, the browser opens another tab.
+function openInPlace(event, open) {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return
+  event.preventDefault()
+  open()
+}
+
 async function fetched(url, options) {
   const response = await fetch(url, options)
   if (!response.ok) throw new Error(await response.text())

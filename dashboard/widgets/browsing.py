@@ -1,9 +1,9 @@
 """What the pages that show results share: their heading, their choice of time, and their empty states."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from html import escape
-from itertools import count
 from typing import Any
 
 import streamlit as st
@@ -17,6 +17,7 @@ from core.library.access.permissions import Permission
 from core.library.derived.results import damage_in_words
 from core.library.jobs import UNFINISHED
 from core.library.study import Study
+from core.progress import Progress
 from core.wording import count_text, minutes_text, share_text
 from dashboard.charts.palette import LEVEL_COLOURS
 from dashboard.context import current_study
@@ -26,7 +27,7 @@ from dashboard.widgets.provenance import show_provenance
 from dashboard.widgets.selection import NO_SUCH_FAMILY, choose_family, choose_session, in_address
 from dashboard.widgets.text import plain
 
-SLOW_SESSIONS = 30  # tallying more than this many takes long enough to show progress
+SLOW_S = 0.7
 WATCH_EVERY_S = 4
 
 
@@ -76,15 +77,23 @@ def choose_families(study: Study) -> list[str]:
 
 
 def select(study: Study, sessions: Sequence[Session] | None, scope: Scope) -> Selection:
-    place, calls = st.empty(), count(1)
+    with reading_scores() as progress:
+        return Selection.of(study, sessions, scope, progress)
+
+
+@contextmanager
+def reading_scores() -> Iterator[Progress]:
+    """A bar that appears only if the work turns out to be slow."""
+    place, shown_at = st.empty(), time.monotonic()
 
     def progress(share: float) -> None:
-        if next(calls) % SLOW_SESSIONS == 0:
+        nonlocal shown_at
+        if time.monotonic() - shown_at > SLOW_S:
             place.progress(share, "Reading the scores. This happens once.")
+            shown_at = time.monotonic()
 
-    selection = Selection.of(study, sessions, scope, progress)
+    yield progress
     place.empty()
-    return selection
 
 
 def chosen_family(study: Study, where: Any) -> Family:

@@ -3,12 +3,15 @@
 import polars as pl
 import streamlit as st
 
+from core.analysis.family.days import family_days, recorded_hours
 from core.analysis.summaries.measures import measure
 from core.data.vocabulary import SOUND_NAMES
 from core.wording import count_text, listed, minutes_text, share_text
 from dashboard.charts.sounds import level_makeup, sound_heatmaps
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study
+from dashboard.family.links import day_link
+from dashboard.navigation import follow
 from dashboard.widgets import browsing
 from dashboard.widgets.text import plain
 
@@ -40,11 +43,15 @@ hours = measure(dated, ["date", "hour"]).filter(pl.col("counted_min") >= 1)
 if len(hours):
     st.subheader("Each sound, by day and hour", anchor=False)
     days = measure(dated, ["date"]).filter(pl.col("counted_min") > 0)
-    figure = sound_heatmaps(hours, days, range(scope.start_hour, scope.end_hour))
-    show_chart(figure, key="heatmaps", alt="A heatmap of days and hours for each sound")
+    figure = sound_heatmaps(hours, days, recorded_hours(hours))
+    alt = "A heatmap of days and hours for each sound"
+    if (clicked := show_chart(figure, key="heatmaps", alt=alt, clickable=True)) is not None:
+        day = next(day for day in family_days(selection) if day.date == hours["date"][clicked])
+        follow(day_link(study, day, hours["hour"][clicked] * 60 + 30))
     st.caption(
         "The stronger the colour, the more of the recorded hour had that sound. An empty space was not "
-        "recorded. Beside each day are its minutes. Child voice includes crying."
+        "recorded. Beside each day are its minutes. Child voice includes crying. Click an hour to open it on "
+        "Day."
     )
 
 st.subheader("Which sounds make up each level of chaos", anchor=False)

@@ -10,6 +10,7 @@ from dashboard.charts.volume import volume_by_level
 from dashboard.components.chart import show_chart
 from dashboard.components.explorer import Cells, moment_list, show_explorer
 from dashboard.context import current_study
+from dashboard.navigation import offer_pages
 from dashboard.widgets import browsing
 from dashboard.widgets.feedback import showing_problems
 
@@ -55,6 +56,7 @@ else:
         f"Volume and chaos have a rank correlation of **{found.rank_correlation:.2f}** in this session "
         "(near 1, louder would always be more chaotic)."
     )
+offer_pages(study, session, day="Open this session on Day")
 explore(session, found)
 st.subheader("Volume at each level", anchor=False)
 show_chart(volume_by_level(found.by_level), key="by_level", alt="Box plots of volume at each level of chaos")

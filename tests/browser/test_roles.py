@@ -10,7 +10,7 @@ from tests.team import OURS, PASSWORD, THEIRS, build_team
 VIEWS = {
     "admin": ("families", ["Review"]),
     "listener": ("families", ["People", "Activity log"]),
-    "clinician": ("summary", ["Families", "Day", "Export", "Add recordings"]),
+    "clinician": ("family", ["Families", "Day", "Export", "Add recordings"]),
     "uploader": ("add_recordings", ["Families", "Daily summary", "Export"]),
 }
 

@@ -18,6 +18,7 @@ ADDERS = STAFF | {"uploader"}
 
 WHO_OPENS = {
     "families": STAFF,
+    "family": STAFF | CLINICIANS,
     "day": STAFF,
     "summary": STAFF | CLINICIANS,
     "sounds": STAFF,

@@ -20,7 +20,7 @@ from tests.page_runner import run_page
 from tests.scores import MORNING, add_scored, runs
 from tests.serving import run_hubbub
 
-PAGES = ("families", "day", "summary", "sounds", "volume", "compare", "export")
+PAGES = ("families", "family", "day", "summary", "sounds", "volume", "compare", "export")
 
 
 def shown(library, name, token=None, **query):
@@ -74,10 +74,10 @@ NOTHING_COUNTS = dict.fromkeys(("summary", "sounds", "compare"), "that counts")
 EMPTY_BECAUSE = {
     "empty": dict.fromkeys(PAGES, "in this study yet") | {"export": "nothing to export"},
     "no sessions": NOTHING_SCORED
-    | dict.fromkeys(("day", "summary", "volume"), "This family has no")
+    | dict.fromkeys(("family", "day", "summary", "volume"), "This family has no")
     | {"compare": "No family has been recorded"},
     "unscored": NOTHING_SCORED
-    | dict.fromkeys(("day", "summary", "volume"), "not scored yet")
+    | dict.fromkeys(("family", "day", "summary", "volume"), "not scored yet")
     | {"compare": "no scored recordings"},
     "all excluded": NOTHING_COUNTS | {"volume": "All of this session is excluded"},
     "all withdrawn": NOTHING_COUNTS | {"volume": "All of this session is excluded"},
