@@ -111,12 +111,14 @@ def mend_details(study: Study, session: Session) -> None:
         name = st.text_input("Name", session.name, width=400)
         notes = st.text_area("Notes", session.notes, max_chars=10_000)
         attributes = _ask_attributes(session.attributes, f"session_{session.id}")
+
+        def save() -> bool:
+            if differs := (name, notes, attributes) != (session.name, session.notes, session.attributes):
+                study.editing.describe(session, name, notes, attributes)
+            return differs
+
         if st.form_submit_button("Save the details"):
-            differs = (name, notes, attributes) != (session.name, session.notes, session.attributes)
-            attempt(
-                lambda: differs and study.editing.describe(session, name, notes, attributes),
-                "The details were saved.",
-            )
+            attempt(save, "The details were saved.")
 
 
 @st.dialog("Delete this session?")
