@@ -10,6 +10,7 @@ import soundfile
 
 from core.audio.chunk import GRID_S
 from core.data.tasks import LABEL_TASKS, TASKS
+from core.data.visits import Timetable, Unit, Visit
 from core.data.vocabulary import SEGMENT_S, TAGS
 from core.library.catalog import schema
 from core.library.derived.episodes import greatest_episodes, stored_episodes
@@ -23,6 +24,7 @@ from tests.owner import library_of
 from tests.scores import insert_session, write_scores
 
 HOURS, RATE_HZ, KINDS_OF_DAY = 16, 16_000, 16
+FIRST_WEEK, MOST_VISITS = 12, 10  # a visit for each session, by age; any further ones belong to none
 LABELS_EACH = 15  # for each family and task
 FIRST_START = datetime(2026, 3, 16, 7, 12, 21)  # the days that follow have no clock change
 NAPS_S = ((9_000.0, 13_500.0), (26_000.0, 30_000.0), (48_000.0, HOURS * 3600.0))
@@ -34,8 +36,18 @@ def build_cohort(folder: Path, families: int, sessions_each: int) -> Study:
         _write_day(study, f"kind-{kind}", rng)
     audio, scores = silent_wav(folder / "day.wav", HOURS * 3600), library_of(study).scores
     for number in range(families):
-        about = {"site": f"Site {number % 3 + 1}", "chaos_score": str(rng.integers(15, 45))}
+        about = {
+            "site": f"Site {number % 3 + 1}",
+            "chaos_score": str(rng.integers(15, 45)),
+            "arm": ("control", "coaching")[number % 2],
+            "birth_date": str(FIRST_START.date() - timedelta(7 * FIRST_WEEK + number % 5 - (number + 1) % 7)),
+            "mother_name": f"Mother {number + 1}",
+        }
         study.families.create(f"F{number + 1:03}", "America/Chicago", about)
+    weeks = range(FIRST_WEEK, FIRST_WEEK + sessions_each)
+    study.visits.set(
+        Timetable(visits=tuple(Visit("", week, Unit.WEEKS, 2, 4) for week in weeks[:MOST_VISITS]))
+    )
     kinds, known = {}, study.families.all()
     with library_of(study).database.write() as connection:
         for family in known:
@@ -45,23 +57,10 @@ def build_cohort(folder: Path, families: int, sessions_each: int) -> Study:
                 scores[name].folder.mkdir()
                 for path in scores[f"kind-{kind}"].folder.iterdir():
                     os.link(path, scores[name].folder / path.name)
-                start, attributes = (
-                    FIRST_START + timedelta(7 * visit + family.id % 7),
-                    {"visit": str(visit + 1)},
+                start = FIRST_START + timedelta(7 * visit + family.id % 7)
+                kinds[insert_session(connection, study, family, name, HOURS * 3600, start, name, audio)] = (
+                    kind
                 )
-                kinds[
-                    insert_session(
-                        connection,
-                        study,
-                        family,
-                        name,
-                        HOURS * 3600,
-                        start,
-                        name,
-                        audio,
-                        attributes=attributes,
-                    )
-                ] = kind
         naps = [
             {"recording_id": row.id, "kind": "sleep", "onset_s": onset_s, "offset_s": offset_s}
             for row in connection.execute(schema.recordings.select())

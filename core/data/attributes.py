@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 VISIT, AGE_MONTHS = "visit", "age_months"
-BIRTH_DATE, ENROLLED, LEFT_STUDY = "birth_date", "enrolled", "left_study"
+BIRTH_DATE, ENROLLED, LEFT_STUDY, MISSED = "birth_date", "enrolled", "left_study", "missed"
 
 _CHILD = r"(?:(?:child|childs|child s|infant|infants|infant s|baby|babys|baby s|participant|subject) )?"
 _BIRTH = r"dob|d o b|bday|birth ?day|birth ?date|date (?:of )?birth|born(?: on)?|fecha de nacimiento"
@@ -20,6 +20,7 @@ _MEANINGS = {
     ENROLLED: rf"(?:enrolled(?: on)?|{_ENROLMENT} date|date (?:of )?{_ENROLMENT}){_DATE_FORMAT}",
     LEFT_STUDY: rf"(?:date (?:of )?)?{_LEAVING}(?: on| date)?{_DATE_FORMAT}",
     AGE_MONTHS: rf"{_CHILD}age (?:in )?(?:months?|mos?|mths)",
+    MISSED: r"missed(?: visit)?|visit missed",
     VISIT: r"(?:study )?visit(?: name| number| no)?",
 }
 _TITLES = {AGE_MONTHS: "Age (months)", BIRTH_DATE: "Birth date", LEFT_STUDY: "Left the study"}
@@ -58,6 +59,28 @@ def meaning_of(name: str) -> str | None:
     """Which of the attributes that Hubbub reads this is, such as BIRTH_DATE for "Child's DOB"."""
     words = words_of(name).removeprefix("family ")
     return next((meaning for meaning, pattern in _MEANINGS.items() if re.fullmatch(pattern, words)), None)
+
+
+def is_arm(name: str) -> bool:
+    arm = r"arm|group|condition|treatment|allocation|randomi[sz]ation(?: group)?"
+    return bool(re.fullmatch(rf"(?:family |study |treatment )?(?:{arm})", words_of(name)))
+
+
+def says_yes(text: str) -> bool:
+    """A date or a reason does too."""
+    return words_of(text) not in (
+        "",
+        "no",
+        "n",
+        "0",
+        "0 0",
+        "false",
+        "unchecked",
+        "na",
+        "n a",
+        "none",
+        "unknown",
+    )
 
 
 def attribute_title(name: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from core.data.attributes import AGE_MONTHS, VISIT, meaning_of
-from core.data.visits import Timetable
+from core.data.visits import NO_VISIT, Timetable
 from core.files import file_version
 
 
@@ -157,6 +157,17 @@ class Session:
         )
         others = {name: text for name, text in merged.items() if meaning_of(name) not in derived}
         return {name: text for name, text in (derived | others).items() if text}
+
+    @property
+    def own_visit(self) -> str | None:
+        """The one that its list of recordings named, or that it was moved to."""
+        return self.attributes.get(VISIT) or next(
+            (text for name, text in self.attributes.items() if meaning_of(name) == VISIT), None
+        )
+
+    @property
+    def is_kept_from_visits(self) -> bool:
+        return (self.own_visit or "").casefold() == NO_VISIT
 
     @property
     def is_rejected(self) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 from functools import lru_cache
 
@@ -39,6 +39,10 @@ class Visit:
     @property
     def after_days(self) -> float:
         return self.after * {Unit.MONTHS: DAYS_PER_MONTH, Unit.WEEKS: 7, Unit.DAYS: 1}[self.unit]
+
+    @property
+    def time_text(self) -> str:
+        return f"{self.after:g} {self.unit.removesuffix('s') if self.after == 1 else self.unit}"
 
     def target(self, origin: date) -> date:
         """Whole months are the calendar's, as families and coordinators count them."""
@@ -77,6 +81,17 @@ class Timetable:
         return min(holding, key=lambda one: abs(one.target(origin) - day)).name if holding else None
 
 
+@dataclass(frozen=True)
+class Course:
+    """One family's dates in the study."""
+
+    origin: date | None  # the birth or the enrolment, whichever the visits count from
+    enrolled: date | None
+    has_left: bool
+    left_on: date | None
+    given_up: frozenset[str]  # visits marked as missed
+
+
 def same_visit(text: str, names: Iterable[str]) -> str | None:
     """The one of `names` that is `text` in another spelling."""
     names, key = list(names), visit_key(text)
@@ -102,6 +117,10 @@ def visit_key(text: str) -> str:
 def without_arm(event: str) -> str:
     """REDCap ends an event's name with "_arm_1", and its label with "(Arm 1: Control)"."""
     return re.sub(r"(?i)_arm_\d+[a-z]?$|\s*\(arm \d+:.*\)$", "", event)
+
+
+def local_today() -> date:
+    return datetime.now().astimezone().date()
 
 
 def age_in_months(birth: date, day: date) -> float | None:

@@ -12,6 +12,10 @@ from core.errors import HubbubError
 from core.formats.spellings import DateOrder, parse_utc_offset
 from core.formats.tables import Row, Table, read_table
 
+FAMILY_HEADINGS = [
+    *("family id", "household", "household id", "participant", "participant id"),
+    *("child id", "subject", "subject id", "record id"),
+]
 _REQUIRED = {
     "file": [
         "file name",
@@ -23,17 +27,7 @@ _REQUIRED = {
         "recording",
         "wav",
     ],
-    "family": [
-        "family id",
-        "household",
-        "household id",
-        "participant",
-        "participant id",
-        "child id",
-        "subject",
-        "subject id",
-        "record id",
-    ],
+    "family": FAMILY_HEADINGS,
 }
 _WHOLE_STARTS = ("start", "start date and time", "start datetime", "date time", "started", "recording start")
 _TIMES = ("start time", "recording start time", "time", "time of day", "clock time")

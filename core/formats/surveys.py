@@ -1,6 +1,6 @@
 """What Qualtrics and REDCap add to the tables that they export."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container
 
 from core.formats.cells import heading_key
@@ -13,9 +13,9 @@ _QUALTRICS = {
     *("recipientlastname", "recipientfirstname", "recipientemail", "locationlatitude", "locationlongitude"),
 }
 _INSTRUMENT = ("redcaprepeatinstrument", "repeatinstrument")
-_INSTANCE = ("redcaprepeatinstance", "repeatinstance")
+INSTANCE = ("redcaprepeatinstance", "repeatinstance")
 _EVENT = ("redcapeventname", "eventname")
-_REDCAP = {*_INSTRUMENT, *_INSTANCE, "redcapsurveyidentifier", "surveyidentifier", "complete"}
+_REDCAP = {*_INSTRUMENT, *INSTANCE, "redcapsurveyidentifier", "surveyidentifier", "complete"}
 
 
 def is_export(headings: list[str]) -> bool:
@@ -37,6 +37,15 @@ def own_headings(headings: list[str]) -> list[str]:
     return own
 
 
+def numbered(headings: list[str]) -> list[str]:
+    """Labels repeat where several forms ask the same: the second "Date" becomes "Date (2)"."""
+    seen, result = Counter[str](), []
+    for heading in headings:
+        seen[heading] += 1
+        result.append(f"{heading} ({seen[heading]})" if heading and seen[heading] > 1 else heading)
+    return result
+
+
 def is_further_heading(cells: list[str], headings: list[str]) -> bool:
     """Qualtrics has a row of questions under its headings, and one of ids."""
     return cells[0].startswith('{"ImportId"') or (cells[0], headings[0]) in (
@@ -52,7 +61,7 @@ def share_within_records(
     keys = list(map(heading_key, headings))
     if not _is_redcap(keys):
         return
-    repeats = [index for index, key in enumerate(keys) if key in (*_INSTRUMENT, *_INSTANCE)]
+    repeats = [index for index, key in enumerate(keys) if key in (*_INSTRUMENT, *INSTANCE)]
     events = [index for index, key in enumerate(keys) if key in _EVENT]
 
     def filled(cells: list[str], indexes: list[int]) -> tuple[str, ...]:
@@ -78,4 +87,9 @@ def _is_qualtrics(keys: list[str]) -> bool:
 
 
 def _is_redcap(keys: list[str]) -> bool:
-    return keys[0] == "recordid" or any(key.startswith("redcap") or key in _INSTRUMENT for key in keys)
+    is_labelled = keys.count("complete") > (keys[1:2] != ["eventname"])  # "Complete?" ends each form
+    return (
+        keys[0] == "recordid"
+        or is_labelled
+        or any(key.startswith("redcap") or key in _INSTRUMENT for key in keys)
+    )

@@ -5,6 +5,7 @@ Cells stay text until a caller asks for a number or a time, so ids such as 007 a
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, tzinfo
@@ -20,7 +21,7 @@ from core.formats.text import read_limited
 
 MAX_BYTES = 100_000_000
 MAX_ROWS = 1_000_000
-MAX_COLUMNS = 500
+MAX_COLUMNS = 5000  # a whole REDCap project
 
 Columns = Mapping[str, Sequence[str]]  # the caller's name for a column, and other headings that mean it
 Parsed = TypeVar("Parsed")
@@ -157,11 +158,13 @@ def read_table(
     content: bytes | None = None,
     date_order: DateOrder | None = None,
     in_place_of_required: Callable[[list[str]], dict[str, int]] | None = None,
+    every_row: bool = False,
 ) -> Table:
     """The header is the first row with every required column; letter case, spaces and signs do not count.
 
     For an upload, pass its bytes as `content` and its name as `path`. `in_place_of_required` finds
-    columns that go by a pattern, and a row in which it finds any is the header.
+    columns that go by a pattern, and a row in which it finds any is the header. With `every_row`, a survey's
+    rows are all kept, and its repeated labels are numbered.
     """
     path = Path(path)
     readings, notes = readings_of(read_limited(path, MAX_BYTES, content), path.name, MAX_BYTES, MAX_ROWS)
@@ -169,6 +172,7 @@ def read_table(
     for separator, lines in readings:
         for number, headings in islice(lines, _HEADER_WITHIN_ROWS):
             own = surveys.own_headings(headings)
+            own = surveys.numbered(own) if every_row and surveys.is_export(headings) else own
             by_pattern = in_place_of_required(own) if in_place_of_required else {}
             columns = (
                 _find_columns(own, optional or {}) | by_pattern if by_pattern else _find_columns(own, wanted)
@@ -179,7 +183,7 @@ def read_table(
                 table.date_order, table.usual_decimal_mark = date_order, None if separator == ";" else "."
                 table.notes += notes
                 _add_rows(table, headings, lines)
-                _keep_entries(table, headings, list(by_pattern or required))
+                _keep_entries(table, headings, list(by_pattern or required), every_row)
                 return table
             if (len(absent), -len(headings)) < (len(nearest[0]), -len(nearest[1])):
                 nearest = absent, headings
@@ -208,12 +212,10 @@ def _find_columns(headings: list[str], wanted: Columns) -> dict[str, int]:
 
 def _new_table(name: str, number: int, headings: list[str], columns: dict[str, int]) -> Table:
     if len(headings) > MAX_COLUMNS:
-        raise HubbubError(f"{name} has over {MAX_COLUMNS} columns. Remove those that are not needed.")
-    keys = list(map(heading_key, headings))
+        raise HubbubError(f"{name} has over {MAX_COLUMNS:,} columns. Remove those that are not needed.")
+    keys, counts = list(map(heading_key, headings)), Counter(headings)
     for index, heading in enumerate(headings):
-        if heading and (
-            headings.count(heading) > 1 or (index in columns.values() and keys.count(keys[index]) > 1)
-        ):
+        if heading and (counts[heading] > 1 or (index in columns.values() and keys.count(keys[index]) > 1)):
             raise HubbubError(
                 f'{name}, row {number}: two columns are named "{heading}". Rename or remove one.'
             )
@@ -239,15 +241,21 @@ def _add_rows(table: Table, headings: list[str], lines: Lines) -> None:
         table.rows.append(row)
 
 
-def _keep_entries(table: Table, headings: list[str], required: list[str]) -> None:
+def _keep_entries(table: Table, headings: list[str], required: list[str], every_row: bool) -> None:
     """Passes over a closing total, and a survey's rows that are about something else."""
     if table.rows and _is_total(table, required):
         table.notes.append(f"{table.rows.pop().origin} was passed over as a total.")
     if not surveys.is_export(headings):
         return
+    of_record = {table.columns.get(name) for name in ("family", "timezone")}
+    if every_row:
+        surveys.share_within_records(headings, [row.cells for row in table.rows], (), of_record)
+        keys = list(map(heading_key, headings))
+        if instance := next((key for key in surveys.INSTANCE if key in keys), None):
+            table.columns["instance"] = keys.index(instance)
+        return
     subject = [column for column in required if column != "family"]
     is_entry = [any(map(row.text, subject)) for row in table.rows]
-    of_record = {table.columns.get(name) for name in ("family", "timezone")}
     of_record |= {
         index for index, name in table.other_columns.items() if name.casefold().startswith("family")
     }

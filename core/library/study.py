@@ -22,6 +22,8 @@ from core.library.intake.families import Families
 from core.library.intake.server_folders import ServerFolders
 from core.library.intake.uploads import Uploads
 from core.library.jobs import Jobs
+from core.library.roster.attributes import Attributes
+from core.library.roster.visits import Visits
 from core.library.sessions.audio import Audio
 from core.library.sessions.editing import Editing
 from core.library.sessions.label_imports import LabelImports
@@ -41,6 +43,8 @@ class Study:
         self._gate, self.id, self.name = gate, gate.id, gate.name
         self.members = Members(gate)
         self.families = Families(gate)
+        self.attributes = Attributes(gate)
+        self.visits = Visits(gate)
         self.sessions = Sessions(gate)
         self.results = Results(gate)
         self.hourly_sums = HourlySums(gate)

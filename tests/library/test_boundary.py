@@ -50,6 +50,7 @@ def arguments(team, tmp_path_factory):
         **dict.fromkeys(("onset_s", "offset", "start_hour", "minimum_hours"), 0),
         **dict.fromkeys(("offset_s", "end_hour"), 5),
         "attributes": {},
+        **dict.fromkeys(("roster", "timetable", "visit"), None),
         "settings": {},
         **dict.fromkeys(("scorer", "report", "compute"), None),
         "session_id": session.id,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from core.data.attributes import Privacy
 from core.data.records import Decision, Family, Part, Recording, Session, Settings, Span, SpanKind
 from core.data.simultaneous import with_shared_spans
+from core.data.visits import Course
 from core.errors import HubbubError
 from core.library.catalog import schema
 from core.library.catalog.attributes import FamilyAttributes, stored_timetable
@@ -27,7 +28,7 @@ class Snapshot:
     families: dict[int, Family]  # by name
     sessions: dict[int, Session]  # by family, then start
     privacy: Privacy
-    origins: dict[int, date | None]  # by family, the birth or enrolment from which its visits count
+    courses: dict[int, Course]  # by family
 
 
 def read_snapshot(
@@ -41,10 +42,10 @@ def read_snapshot(
     which_families = schema.families.c.study_id == study_id
     families: dict[int, Family] = {}
     sessions: dict[int, Session] = {}
-    origins: dict[int, date | None] = {}
+    courses: dict[int, Course] = {}
     timetable, privacy = stored_timetable(study), Privacy(study.private_attributes)
     if known and known.revision >= revision.last_broad:
-        families, sessions, origins = dict(known.families), dict(known.sessions), dict(known.origins)
+        families, sessions, courses = dict(known.families), dict(known.sessions), dict(known.courses)
         changed = sa.select(schema.sessions.c.family_id).where(schema.sessions.c.revision > known.revision)
         which_families &= schema.families.c.id.in_(changed)
 
@@ -62,7 +63,7 @@ def read_snapshot(
     for row in connection.execute(schema.families.select().where(which_families)):
         stored = FamilyAttributes(row, [one.attributes for one in session_rows[row.id]], timetable, privacy)
         family = families[row.id] = _record(Family, row, attributes=privacy.open(row.attributes))
-        origins[row.id] = stored.origin
+        courses[row.id] = stored.course
         for one in session_rows[row.id]:
             sessions[one.id] = _session(one, family, stored, parts[one.id], recordings)
 
@@ -75,7 +76,7 @@ def read_snapshot(
         {family.id: family for family in sorted(families.values(), key=lambda family: family.name)},
         with_shared_spans(in_order),
         privacy,
-        origins,
+        courses,
     )
 
 

@@ -20,6 +20,7 @@ from core.formats.clock import INSTANT_SOURCES, StartSource, to_utc, zone_named
 from core.library.access.gate import Gate
 from core.library.access.permissions import OWNER, Permission
 from core.library.catalog import schema
+from core.library.catalog.attributes import checked_attributes, stored_attributes
 from core.library.catalog.recording_files import identify, is_readable
 from core.library.derived.flags import refresh_flags
 from core.library.intake.families import Families
@@ -56,8 +57,10 @@ class Editing:
         return True
 
     def describe(self, session: Session, name: str, notes: str, attributes: dict[str, str]) -> None:
+        """Private attributes stay, unless `attributes` gives them anew."""
         session = self._gate.editable(session)
         with self._gate.write("edited session", session.title) as connection:
+            attributes = self._with_private(connection, schema.sessions, session.id, attributes)
             _update_session(
                 connection, session, name=clean_name(name, "session"), notes=notes, attributes=attributes
             )
@@ -84,7 +87,10 @@ class Editing:
         second = other if whole.id == session.id else session
         with self._gate.write("joined sessions", f"{whole.title} and {second.name}") as connection:
             _store_clock(connection, whole, whole.start_source)
-            _update_session(connection, whole, notes=whole.notes, attributes=whole.attributes)
+            own, other_own = (
+                stored_attributes(connection, schema.sessions, one.id) for one in (whole, second)
+            )
+            _update_session(connection, whole, notes=whole.notes, attributes=other_own | own)
             connection.execute(schema.sessions.delete().where(schema.sessions.c.id == second.id))
         shutil.rmtree(self._gate.store.folders.derived(second.id), ignore_errors=True)
         Jobs(self._gate).queue_scoring([whole], self._gate.models)
@@ -93,8 +99,9 @@ class Editing:
     def split(self, session: Session, recording_id: int, *, keeps_time: bool = False) -> Session:
         """Returns the new session, which begins with that file. Both keep the notes and attributes."""
         first, second = halves(self._gate.editable(session), recording_id, keeps_time=keeps_time)
-        values = {name: getattr(second, name) for name in ("name", "attributes", "notes", "added_by")}
+        values = {name: getattr(second, name) for name in ("name", "notes", "added_by")}
         with self._gate.write("split session", f"{first.title}, before {second.name}") as connection:
+            values["attributes"] = stored_attributes(connection, schema.sessions, first.id)
             new = connection.execute(schema.sessions.insert(), values | {"family_id": second.family.id})
             _store_clock(connection, replace(second, id=new.lastrowid), second.start_source)
         halves_now = self._gate.by_ids([first.id, new.lastrowid])
@@ -122,10 +129,10 @@ class Editing:
             raise HubbubError(
                 f"There is already a family '{name}'. To merge the two, move the sessions there."
             )
-        values = {"name": name, "timezone": timezone} | (
-            {} if attributes is None else {"attributes": attributes}
-        )
+        values: dict[str, object] = {"name": name, "timezone": timezone}
         with self._gate.write("edited family", f"{family.name}, now {name} in {timezone}") as connection:
+            if attributes is not None:
+                values["attributes"] = self._with_private(connection, schema.families, family.id, attributes)
             connection.execute(
                 schema.families.update().where(schema.families.c.id == family.id).values(values)
             )
@@ -164,6 +171,15 @@ class Editing:
                     found.append(recording)
             progress(number / len(files))
         return found
+
+    def _with_private(
+        self, connection: sa.Connection, table: sa.Table, row_id: int, typed: dict[str, str]
+    ) -> dict[str, str]:
+        """Whoever edits does not see the private ones, and must not lose them."""
+        stored = stored_attributes(connection, table, row_id)
+        anew = {name: text for name, text in typed.items() if stored.get(name) != text}
+        kept = {name: text for name, text in typed.items() if name not in anew}
+        return self._gate.snapshot.privacy.hidden(stored) | kept | checked_attributes(anew)
 
     def _editable_recordings(self) -> list[Recording]:
         sessions = filter(self._gate.grant.may_edit, self._gate.sessions())

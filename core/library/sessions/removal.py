@@ -59,10 +59,14 @@ class Removal:
         return self._delete("deleted session", titles, chosen, _NONE, schema.sessions.delete().where(chosen))
 
     def delete_family(self, family: Family) -> Remains:
-        """An uploader may delete a family that has no sessions, such as one they mistyped."""
+        """An uploader may delete a family that has no sessions or attributes, such as one they mistyped."""
         family = Families(self._gate).get(family.name)
         is_empty = all(one.family.id != family.id for one in self._gate.snapshot.sessions.values())
-        self._gate.require(Permission.ADD if is_empty and not family.attributes else Permission.EDIT)
+        row = self._gate.store.database.rows(
+            schema.families.select().where(schema.families.c.id == family.id)
+        )[0]
+        is_bare = is_empty and not (row.attributes or row.visit_attributes)
+        self._gate.require(Permission.ADD if is_bare else Permission.EDIT)
         return self._delete(
             "deleted family",
             family.name,
