@@ -18,6 +18,7 @@ from core.checksum import sha256_of
 from core.data.records import Family, Part, Recording, Session
 from core.data.vocabulary import LEVELS, TAGS
 from core.errors import HubbubError
+from core.library.derived.signal_flags import signal_flags
 from core.library.derived.timeline import Timeline, build_timeline
 from core.library.folders import Folders
 from core.models.registry import Registry, set_title
@@ -142,7 +143,13 @@ class OneOff:
         recording = Recording(content_hash=content_hash, duration_s=duration_s, spans=spans)
         session = Session(family=Family(0, "", "UTC", {}), parts=(Part(0, recording, 0.0, duration_s, 0.0),))
         timeline = build_timeline(session, self.models, cache)
-        extra = ["excluded"] if spans else []
+        extra = (
+            ["excluded", "no_signal"]
+            if timeline.segments["no_signal"].any()
+            else ["excluded"]
+            if spans
+            else []
+        )
         return Scored(
             timeline.segments.select(*SEGMENT_COLUMNS, *extra),
             timeline.tags.select(*TAG_COLUMNS, *extra),
@@ -189,6 +196,8 @@ def _summary(info: AudioInfo, timeline: Timeline) -> dict[str, Any]:
     notes = list(info.notes)
     if not notes and (lost_s := timeline.session.recorded_s - recorded_s) >= 1:
         notes.append(f"{spoken_duration(lost_s)} could not be decoded, and has no rows.")
+    notes += signal_flags(timeline.session, timeline.segments)
+    is_cry = pl.col("infant_cry")
     return {
         "file": info.path.name,
         "sha256": timeline.session.recordings[0].content_hash,
@@ -201,7 +210,9 @@ def _summary(info: AudioInfo, timeline: Timeline) -> dict[str, Any]:
             segments, **{str(level): pl.col("chaos_level") == level for level in LEVELS}
         ),
         "minutes_by_top_tag": minutes(tags, **{tag: pl.col("tag") == tag for tag in TAGS}),
-        **minutes(segments, candidate_minutes=pl.col("candidate"), infant_cry_minutes=pl.col("infant_cry")),
+        **minutes(segments, candidate_minutes=pl.col("candidate"), infant_cry_minutes=is_cry),
+        **minutes(segments, household_high_minutes=(pl.col("chaos_level") == LEVELS[-1]) & ~is_cry),
+        **minutes(timeline.segments, no_signal_minutes=pl.col("no_signal")),
         "notes": notes,
         "model_set": set_title(timeline.models.names),
         "models": timeline.models.names,

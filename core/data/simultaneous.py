@@ -28,7 +28,8 @@ def with_shared_spans(sessions: Iterable[Session]) -> dict[int, Session]:
             spans = [
                 Span(0, span.kind if span.kind is SpanKind.SLEEP else SpanKind.EXCLUDED, *stretch)
                 for span in marked.spans
-                if other.locate(*(stretch := (span.onset_s + shift_s, span.offset_s + shift_s)))
+                if (span.kind is SpanKind.WITHDRAWN or not marked.is_rejected)
+                and other.locate(*(stretch := (span.onset_s + shift_s, span.offset_s + shift_s)))
             ]
             by_id[other.id] = replace(other, shared_spans=(*by_id[other.id].shared_spans, *spans))
     return by_id

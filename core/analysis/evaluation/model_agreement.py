@@ -44,7 +44,10 @@ def sample_sessions(study: Study, other: ModelSet) -> list[Session]:
     They are drawn by their audio's checksum, so the sample is arbitrary and yet stays the same.
     """
     models, seen, turns = study.models, Counter[int](), {}
-    drawn = sorted(study.sessions.all(), key=lambda one: one.recordings[0].content_hash)
+    drawn = sorted(
+        (one for one in study.sessions.all() if not one.is_rejected),
+        key=lambda one: one.recordings[0].content_hash,
+    )
     for session in drawn:
         turns[session.id] = seen[session.family.id]
         seen[session.family.id] += 1

@@ -16,7 +16,9 @@ def bin_timeline(timeline: Timeline, onset_s: float, offset_s: float) -> pl.Data
     highest score. Close up, each bin is one slice, and so has that slice's own values.
     """
     start_s, end_s = pl.col("elapsed_s"), pl.col("elapsed_s") + pl.col("duration_s")
-    slices = timeline.slices.filter(start_s < offset_s, end_s > onset_s, ~pl.col("withdrawn"))
+    slices = timeline.slices.filter(
+        start_s < offset_s, end_s > onset_s, ~pl.col("withdrawn"), ~pl.col("no_signal")
+    )
     if offset_s - onset_s > COLUMNS * SEGMENT_S:
         edges = np.linspace(onset_s, offset_s, COLUMNS + 1)
     else:

@@ -28,11 +28,18 @@ PLACES = {
     "elapsed_s": "Seconds from the session's start to the row's beginning, pauses included. "
     "Negative for a clock period that began before the session.",
     "duration_s": "The row's length in seconds.",
-    "excluded": "The row touches time that was excluded or withdrawn. No summary counts it.",
+    "excluded": "The row touches time that was excluded or withdrawn, or has no signal. No summary counts it.",
+    "no_signal": "The microphone gave nothing. The row is missing, not quiet, and has no level or sounds.",
     "withdrawn": "The row touches time that the family withdrew. Its scores are empty.",
     "sleep": "Someone marked the row's middle as sleep.",
     "overlap": "An earlier session of the family also recorded this time. Summaries count the earlier one.",
     "scored": "The session has scores from these models. If not, no other table has it.",
+    "flags": "What Hubbub noticed in the session, such as no signal or too low a volume. Empty if nothing.",
+    "decision": "Whether a person accepted or rejected the session, or it is undecided. A rejected one counts "
+    "nowhere. A day lists the decisions on the sessions that it counts.",
+    "decision_reason": "Why it was accepted or rejected.",
+    "decided_by": "Who accepted or rejected it.",
+    "decided_at": "When they did, in UTC.",
     "notes": "The session's notes.",
     "models": "The model set. about.json has each model's checksums.",
     "simulated": "The recordings are simulated, and not of real families.",
@@ -40,7 +47,7 @@ PLACES = {
 
 SCORES = {
     "chaos_level": "Auditory chaos in 5 s: 0 none, 1 low, 2 medium, 3 high. It is model_level, except that "
-    "digital silence is 0, and steady noise alone is at most 1 with a model that is known to mistake it.",
+    "a short digital silence is 0, and steady noise alone is at most 1 with a model that is known to mistake it.",
     "model_level": "The level with the highest probability.",
     **{name: f"The model's probability of level {level}." for level, name in enumerate(LEVEL_COLUMNS)},
     "level_dbfs": "RMS volume of the 5 s, in dB relative to full scale. It is not dB SPL.",
@@ -67,6 +74,7 @@ SCORES = {
 ACCOUNTS = {
     "recorded_min": "Minutes recorded and scored. The minutes that follow, to counted_min, add up to it.",
     "excluded_min": "Minutes excluded or withdrawn.",
+    "no_signal_min": "Minutes in which the microphone gave nothing. They are missing, not quiet.",
     "overlap_min": "Minutes that an earlier session of the family also recorded.",
     "outside_daytime_min": "Minutes outside the daytime window.",
     "left_out_days_min": "Daytime minutes of days that are not included.",

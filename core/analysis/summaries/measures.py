@@ -14,7 +14,7 @@ LEVEL_SHARES = tuple(f"chaos_{word}_share" for word in LEVEL_WORDS)
 USABLE_S = pl.sum_horizontal("omitted_s", *LEVEL_SECONDS)
 """Recorded, not excluded, and not also in an earlier session."""
 
-_ACCOUNTS = ("recorded", "excluded", "overlap", "outside_daytime", "left_out_days")
+_ACCOUNTS = ("recorded", "excluded", "no_signal", "overlap", "outside_daytime", "left_out_days")
 _VALUES = {one.name: one.value for one in MEASURES} | {name: one[1] for name, one in SOUNDS_BY_LEVEL.items()}
 
 

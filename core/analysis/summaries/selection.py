@@ -17,6 +17,7 @@ from core.progress import Progress
 DAY = ("family", "date", "undated_session")
 """A day is a family's local date. A session whose start is unknown is a day of its own."""
 
+REJECTED = "rejected"
 OMIT_WORDS = {Omit.SLEEP: "sleep", Omit.STEADY_NOISE: "steady noise", Omit.CRYING: "crying"}
 
 
@@ -113,12 +114,24 @@ class Selection:
         hours = place(study.hourly_sums.of(sessions, scope.omit, progress), sessions, scope)
         scored = set(hours["session_id"].unique())
         scope = scope.over([session for session in sessions if session.id in scored])
-        return cls(scope, sessions, hours, study.results.damaged(sessions))
+        return cls(
+            scope, sessions, hours, study.results.damaged(one for one in sessions if not one.is_rejected)
+        )
+
+    @cached_property
+    def scored(self) -> list[Session]:
+        """Those that have hours. The others are `unscored` or `rejected`."""
+        ids = set(self.hours["session_id"].unique())
+        return [session for session in self.sessions if session.id in ids]
 
     @cached_property
     def unscored(self) -> list[Session]:
-        scored = set(self.hours["session_id"].unique())
-        return [session for session in self.sessions if session.id not in scored]
+        known = {session.id for session in (*self.scored, *self.rejected)}
+        return [session for session in self.sessions if session.id not in known]
+
+    @property
+    def rejected(self) -> list[Session]:
+        return [session for session in self.sessions if session.is_rejected]
 
     @property
     def waiting(self) -> list[Session]:
@@ -161,6 +174,7 @@ class Selection:
         spill = (~pl.col("in_daytime").any().over(DAY)) & pl.col("included").any().over("session_id")
         days = self.hours.filter(~pl.col("included") & ~spill).select(columns).unique()
         reasons = {session.id: "stored scores are damaged" for session in self.damaged}
+        reasons |= {session.id: f"{REJECTED}: {session.decision_reason}" for session in self.rejected}
         waiting = [
             (
                 one.family.name,
@@ -168,7 +182,7 @@ class Selection:
                 one.local_start and one.local_start.date(),
                 reasons.get(one.id, "not scored yet"),
             )
-            for one in self.unscored
+            for one in (*self.unscored, *self.rejected)
         ]
         return pl.concat([days, pl.DataFrame(waiting, days.schema, orient="row")]).sort(columns)
 
@@ -183,12 +197,16 @@ def place(sums: pl.DataFrame, sessions: Sequence[Session], scope: Scope) -> pl.D
     local = pl.from_epoch(pl.col("start_s") + pl.col("utc_offset_s"))
     undated = local.is_null()
     usable_s = (USABLE_S * pl.col("in_daytime")).sum().over(DAY)
+    dead_s = (pl.col("no_signal_s") * pl.col("in_daytime")).sum().over(DAY)
+    is_short = (usable_s == 0) | (usable_s < scope.minimum_hours * HOUR_S - 0.5)
     reason = (
         pl.when(undated & scope.has_window)
         .then(pl.lit("start time unknown"))
+        .when(is_short & (dead_s > usable_s))
+        .then(pl.lit("no signal from the microphone"))
         .when(usable_s == 0)
         .then(pl.lit(f"nothing usable{scope.between}"))
-        .when(usable_s < scope.minimum_hours * HOUR_S - 0.5)
+        .when(is_short)
         .then(pl.lit(f"under {scope.minimum_hours:g} h usable{scope.between}"))
     )
     return (

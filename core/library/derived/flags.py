@@ -13,12 +13,12 @@ from core.library.access.gate import Gate
 from core.library.catalog import schema
 from core.library.derived.overlap import find_overlaps
 from core.library.derived.results import stored_timeline
+from core.library.derived.signal_flags import seconds, signal_flags
 from core.library.derived.tables import DerivedTable, fingerprint
+from core.library.derived.timeline import no_signal_stretches
 from core.models.card import ModelSet
 from core.wording import spoken_duration
 
-FLAT_SHARE, FLAT_S = 0.5, 600  # either is enough
-CLIPPED_SAMPLES_SHARE, CLIPPED_SEGMENTS_SHARE = 0.01, 0.05
 STILL_RANGE_DB = 4  # clothes rustle, so a worn recorder's level seldom keeps within this for a minute
 STILL_MINUTES_SHARE = 0.95
 UNWORN_MINUTES = 120  # longer than most naps
@@ -40,6 +40,8 @@ def flags_by_session(gate: Gate, sessions: Iterable[Session]) -> dict[int, list[
             found.append("Starts in the future. Check the date.")
         flags[session.id] = [*found, *session.flags]
     for first, second, _ in simultaneous(gate.sessions()):
+        if (first.id not in flags and second.id not in flags) or first.is_rejected or second.is_rejected:
+            continue
         overlap_s = _overlap_s(first, second)
         if overlap_s >= min(SHORTEST_OVERLAP_S, first.recorded_s / 2, second.recorded_s / 2):
             for one, other in ((first, second), (second, first)):
@@ -57,12 +59,13 @@ def refresh_flags(gate: Gate, session_id: int, models: ModelSet | None = None) -
         return
     record = flags_record(gate, session, models)
     flags = sound_flags(session, timeline.segments, _daytime(gate))
-    if tuple(flags) != session.flags:
+    no_signal = no_signal_stretches(timeline.segments)
+    if (tuple(flags), no_signal) != (session.flags, session.no_signal):
         with gate.store.database.write(narrow=True) as connection:
             connection.execute(
                 schema.sessions.update()
                 .where(schema.sessions.c.id == session_id)
-                .values(flags=flags, revision=schema.THIS_REVISION)
+                .values(flags=flags, no_signal=no_signal, revision=schema.THIS_REVISION)
             )
     record.store(pl.DataFrame())
 
@@ -77,33 +80,21 @@ def _daytime(gate: Gate) -> tuple[int, int]:
     return gate.settings.daytime_start_hour, gate.settings.daytime_end_hour
 
 
-def refresh_outdated_flags(gate: Gate, should_stop: Callable[[], bool] = lambda: False) -> None:
+def refresh_outdated_flags(
+    gate: Gate, should_stop: Callable[[], bool] = lambda: False, sessions: Iterable[Session] | None = None
+) -> None:
     """After a change of the daytime or of Hubbub itself. It takes up where an earlier call stopped."""
     with suppress(HubbubError):  # a model that is not installed; the pages say so
         models = gate.models
-        for session in gate.sessions():
+        for session in gate.sessions() if sessions is None else sessions:
             if not should_stop() and not flags_record(gate, session, models).path.is_file():
                 refresh_flags(gate, session.id, models)
 
 
 def sound_flags(session: Session, segments: pl.DataFrame, daytime_hours: tuple[int, int]) -> list[str]:
-    def seconds(rows: pl.DataFrame) -> float:
-        return float((rows["offset_s"] - rows["onset_s"]).sum())
-
-    flags, kept = [], segments.filter(~pl.col("excluded"))
+    flags, kept = signal_flags(session, segments), segments.filter(~pl.col("excluded"))
     if (lost_s := session.recorded_s - seconds(segments)) >= SHORTEST_GAP_S - 0.1:
         flags.append(f"Damaged: {spoken_duration(lost_s)} could not be decoded, and counts as not recorded.")
-    flat_s = seconds(kept.filter("digital_silence"))
-    if flat_s and flat_s >= min(FLAT_S, FLAT_SHARE * seconds(kept)):
-        flags.append(
-            f"Flat: {spoken_duration(flat_s)} has no signal at all, and counts as quiet. "
-            "If the microphone failed, exclude that time."
-        )
-    clipped_s = seconds(kept.filter(pl.col("clipped_share") >= CLIPPED_SAMPLES_SHARE))
-    if clipped_s and clipped_s >= CLIPPED_SEGMENTS_SHARE * seconds(kept):
-        flags.append(
-            f"Clipped: {spoken_duration(clipped_s)} is too loud for the recorder. Lower its gain next time."
-        )
     awake = kept.filter(~pl.col("sleep") & ~pl.col("digital_silence"))
     if session.start:
         hour = pl.col("utc_time").dt.convert_time_zone(session.family.timezone).dt.hour()

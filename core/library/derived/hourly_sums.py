@@ -27,8 +27,9 @@ class HourlySums:
     def of(
         self, sessions: Sequence[Session], omit: Omit = Omit.NOTHING, progress: Progress | None = None
     ) -> pl.DataFrame:
-        """A row per clock hour of each session: see `PeriodSums`. Those unscored or damaged have none."""
-        sessions, overlaps, models = self._gate.current(sessions), self.overlaps(), self._gate.models
+        """A row per clock hour of each session: see `PeriodSums`. None if unscored, damaged or rejected."""
+        sessions = [session for session in self._gate.current(sessions) if not session.is_rejected]
+        overlaps, models = self.overlaps(), self._gate.models
         wanted = {session.id: fingerprint(session, models, overlaps.get(session.id)) for session in sessions}
         cache, name = self._gate.store.cache, ("hourly sums", self._gate.id)
         table, known = cache.last(name) or (no_sums(), dict[int, str]())  # fingerprints by session

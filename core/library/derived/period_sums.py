@@ -37,7 +37,7 @@ _COLUMNS = pl.Schema(
     {"session_id": pl.Int64, "start_s": pl.Int64, "utc_offset_s": pl.Int32}
     | {
         name: pl.Float32 if name.endswith("_s") else pl.Float64
-        for name in ("recorded_s", "excluded_s", "overlap_s", "omitted_s", *SUMS, *PAIR_SUMS)
+        for name in ("recorded_s", "excluded_s", "no_signal_s", "overlap_s", "omitted_s", *SUMS, *PAIR_SUMS)
     }
 )
 
@@ -91,7 +91,9 @@ class PeriodSums:
         ).rechunk()
 
     def without(self, omit: Omit) -> pl.DataFrame:
-        excluded, overlap = self._slices["excluded"].to_numpy(), self._slices["overlap"].to_numpy()
+        excluded, no_signal, overlap = (
+            self._slices[one].to_numpy() for one in ("excluded", "no_signal", "overlap")
+        )
         usable, omitted = ~excluded & ~overlap, self._omissions & int(omit) > 0
         counted_s = self._duration_s * (usable & ~omitted)
         count = len(self._start_s)
@@ -100,7 +102,8 @@ class PeriodSums:
             "start_s": self._start_s,
             "utc_offset_s": self._offset_s if self._dated else None,
             "recorded_s": self._sum(self._duration_s),
-            "excluded_s": self._sum(self._duration_s * excluded),
+            "excluded_s": self._sum(self._duration_s * (excluded & ~no_signal)),
+            "no_signal_s": self._sum(self._duration_s * no_signal),
             "overlap_s": self._sum(self._duration_s * (overlap & ~excluded)),
             "omitted_s": self._sum(self._duration_s * (usable & omitted)),
         }

@@ -1,5 +1,6 @@
 """A session's scores on its own clock, with its marked spans applied."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -21,8 +22,10 @@ from core.scoring.derive import (
     with_detections,
     without_scores,
 )
+from core.scoring.no_signal import with_no_signal
 
-PLACE_COLUMNS = ("recording_id", "file", "onset_s", "offset_s", "elapsed_s", "excluded", "withdrawn", "sleep")
+MARK_COLUMNS = ("excluded", "withdrawn", "no_signal", "sleep")
+PLACE_COLUMNS = ("recording_id", "file", "onset_s", "offset_s", "elapsed_s", *MARK_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Timeline:
 
     Time that was not recorded has no row. A row that touches an excluded or withdrawn span is `excluded`;
     if `withdrawn`, its scores are null. `elapsed_s` is the row's onset since the start, pauses included.
+    A row with `no_signal` is `excluded` too, though nobody marked it, and has no level or sounds.
     """
 
     session: Session
@@ -94,11 +98,36 @@ def build_timeline(session: Session, models: ModelSet, cache: ScoreCache) -> Tim
     def finish(table: pl.DataFrame) -> pl.DataFrame:
         if any(recording.intervals(SpanKind.WITHDRAWN) for recording in session.recordings):
             table = without_scores(table, pl.col("withdrawn"), keep=PLACE_COLUMNS)
-        return _with_clock(table.sort("elapsed_s", maintain_order=True), session)
+        return _with_clock(table, session)
 
-    return Timeline(
-        session, models, finish(with_detections(pl.concat(segments), models.events)), finish(pl.concat(tags))
-    )
+    by_segment, by_tag = (pl.concat(one).sort("elapsed_s", maintain_order=True) for one in (segments, tags))
+    by_segment = with_no_signal(by_segment).with_columns(pl.col("no_signal") & ~pl.col("excluded"))
+    by_tag = by_tag.with_columns(no_signal=_within(by_tag, no_signal_stretches(by_segment)))
+    by_segment = with_detections(_without_signal(by_segment, "chaos_level", "heard"), models.events)
+    return Timeline(session, models, finish(by_segment), finish(_without_signal(by_tag, "tag", *TAGS)))
+
+
+def no_signal_stretches(segments: pl.DataFrame) -> tuple[tuple[int, float, float], ...]:
+    """As in `Session.no_signal`."""
+    begins = (pl.col("onset_s") != pl.col("offset_s").shift()) | (pl.col("recording_id").diff() != 0)
+    runs = segments.filter("no_signal").group_by(run=begins.fill_null(True).cum_sum(), maintain_order=True)
+    return tuple(runs.agg(pl.first("recording_id", "onset_s"), pl.last("offset_s")).drop("run").rows())
+
+
+def _within(table: pl.DataFrame, stretches: Iterable[tuple[int, float, float]]) -> pl.Series:
+    """Whole rows only: a window that reaches into live sound is needed by the segment there."""
+    ids, onsets_s, offsets_s = (table[name].to_numpy() for name in ("recording_id", "onset_s", "offset_s"))
+    inside = np.zeros(len(table), bool)
+    for recording_id, first_s, last_s in stretches:
+        inside |= (ids == recording_id) & (onsets_s >= first_s) & (offsets_s <= last_s)
+    return pl.Series(inside) & ~table["excluded"]
+
+
+def _without_signal(table: pl.DataFrame, *judgements: str) -> pl.DataFrame:
+    if not table["no_signal"].any():
+        return table
+    blank = pl.when(~pl.col("no_signal")).then(pl.col(judgements)).name.keep()
+    return table.with_columns(blank, excluded=pl.col("excluded") | pl.col("no_signal"))
 
 
 def _place(table: pl.DataFrame, recording: Recording, session: Session) -> pl.DataFrame:

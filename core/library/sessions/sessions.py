@@ -11,7 +11,8 @@ from core.errors import HubbubError
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog import schema
-from core.library.derived.flags import flags_by_session
+from core.library.derived.flags import flags_by_session, refresh_outdated_flags
+from core.library.faults import unless_unwritable
 from core.library.intake.adding import Intake
 from core.library.sessions.scoring import Report, score_session
 from core.models.card import ModelSet
@@ -37,6 +38,13 @@ class Sessions:
     def flags(self, sessions: Iterable[Session]) -> dict[int, list[str]]:
         """By session id, what to look at."""
         return flags_by_session(self._gate, self.current(sessions))
+
+    def refreshed(self, sessions: Iterable[Session]) -> list[Session]:
+        """As `current`, with flags that an earlier Hubbub set worked out again, if no worker has yet."""
+        sessions = self.current(sessions)
+        with unless_unwritable():
+            refresh_outdated_flags(self._gate, sessions=sessions)
+        return self.current(sessions)
 
     def decide(self, sessions: Iterable[Session], decision: Decision, reason: str = "") -> None:
         """A rejected session stays in the library, and counts nowhere until it is accepted or undecided."""
