@@ -6,7 +6,7 @@ from core.scoring.derive import FLOOR_QUANTILE, QUIET_OVER_FLOOR_DB
 
 HISS_DBFS = -80  # the quietest rooms in infant-worn recordings are at -73
 OFFSET_CREST_DB = 1  # sound peaks at least 3 dB over its level, and a constant does not
-NOISE_CREST = 3.5  # how many of its standard deviations noise peaks above such a constant
+NOISE_CREST = 5  # how many of its standard deviations noise peaks above such a constant
 
 SHORTEST_S, DEAD_S, DEAD_IF_GATED_S = 60, 300, 3600
 GATED_SILENCES = 10  # a recorder with this many short ones has a noise gate

@@ -27,7 +27,7 @@ def export(
         typer.Option(
             metavar="NAMES",
             help="Any of segments, tags, joined, episodes, minutes, five_minutes, hourly, daily, families, "
-            "sessions, textgrid, eaf, audacity and childproject, separated by commas; or all. "
+            "sessions, labels, textgrid, eaf, audacity and childproject, separated by commas; or all. "
             "Default: segments,tags,hourly,daily.",
         ),
     ] = None,
@@ -65,6 +65,8 @@ def export(
     say(f"Exported to {out}. README.txt there says what each file holds.")
     if selection.damaged:
         warn(damage_in_words(selection.damaged))
+    if selection.rejected:
+        say(f"Rejected, and so left out: {count_text(len(selection.rejected), 'session')}.")
     if selection.waiting:
         warn(
             f"Not scored yet, and so not exported: {count_text(len(selection.waiting), 'session')}. Run "

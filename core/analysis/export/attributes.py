@@ -8,6 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from core.analysis.summaries.dictionary import DICTIONARY
+from core.data.attributes import AGE_MONTHS, VISIT
 from core.data.records import Session
 from core.safe_names import free_name
 
@@ -29,25 +30,40 @@ class Attributes:
     def of_sessions(self) -> dict[str, str]:
         return _columns("session", (name for session in self.sessions for name in session.attributes))
 
+    @cached_property
+    def of_visits(self) -> dict[str, str]:
+        return _columns("visit", (name for session in self.sessions for name in session.visit_attributes))
+
     @property
     def definitions(self) -> dict[str, str]:
-        return {column: f"The family's attribute '{name}'." for column, name in self.of_families.items()} | {
-            column: f"The session's attribute '{name}'. Sessions of one day that differ are joined by ';'."
-            for column, name in self.of_sessions.items()
-        }
+        joined = "Sessions of one day that differ are joined by ';'."
+        return (
+            {column: f"The family's attribute '{name}'." for column, name in self.of_families.items()}
+            | {column: f"The visit's attribute '{name}'. {joined}" for column, name in self.of_visits.items()}
+            | {
+                column: f"The session's attribute '{name}'. {joined}"
+                for column, name in self.of_sessions.items()
+            }
+        )
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        """A row per session: `session_id` and every attribute, as text."""
-        columns = {
-            column: [session.family.attributes.get(name) for session in self.sessions]
-            for column, name in self.of_families.items()
-        } | {
-            column: [session.attributes.get(name) for session in self.sessions]
-            for column, name in self.of_sessions.items()
+        """A row per session: `session_id`, its age as a number, and its visit and every attribute as text."""
+        owners = (
+            (self.of_families, [session.family.attributes for session in self.sessions]),
+            (self.of_visits, [session.visit_attributes for session in self.sessions]),
+            (self.of_sessions, [session.attributes for session in self.sessions]),
+        )
+        columns = {VISIT: [session.visit for session in self.sessions]} | {
+            column: [own.get(name) for own in values]
+            for names, values in owners
+            for column, name in names.items()
         }
+        ages = pl.Series(AGE_MONTHS, [session.age_months for session in self.sessions], pl.Float64)
         ids = pl.Series("session_id", [session.id for session in self.sessions], pl.Int64)
-        return pl.DataFrame([ids, *(pl.Series(name, values, pl.String) for name, values in columns.items())])
+        return pl.DataFrame(
+            [ids, ages, *(pl.Series(name, values, pl.String) for name, values in columns.items())]
+        )
 
     def typed(self, table: pl.DataFrame) -> pl.DataFrame:
         """Attributes that are all plain numbers become numbers."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
+from core.analysis.export import labels
 from core.analysis.export.tables import Pieces, Tables
 
 
@@ -12,6 +13,7 @@ class Table:
     meaning: str
     pieces: Callable[[Tables], Pieces]
     is_long: bool = False  # it reads every session's scores
+    needs_scores: bool = True
     definitions: Mapping[str, str] = field(default_factory=dict)  # of columns that are its own
 
 
@@ -27,5 +29,13 @@ TABLES = {
     "hourly": Table("A row per clock hour", Tables.hourly),
     "daily": Table("A row per family and date, measured over the daytime window", Tables.daily),
     "families": Table("A row per family, over its included days", Tables.families),
-    "sessions": Table("A row per session, with its start, files and notes", Tables.sessions),
+    "sessions": Table(
+        "A row per session, with its start, files, flags and decision", Tables.sessions, needs_scores=False
+    ),
+    "labels": Table(
+        "What people heard, a row per label",
+        labels.labels,
+        needs_scores=False,
+        definitions=labels.DEFINITIONS,
+    ),
 }

@@ -28,6 +28,7 @@ from core.progress import Progress, no_progress
 from core.wording import count_text
 
 USUAL_TABLES = ("segments", "tags", "hourly", "daily")
+R_SCRIPT = "analysis.R"
 
 
 def export(
@@ -65,23 +66,28 @@ class Export:
         for names, known in ((what or [""], TABLES | ANNOTATIONS), ([file_format], WRITERS)):
             if unknown := [name for name in names if name not in known]:
                 raise HubbubError(f"'{unknown[0]}' cannot be exported. Choose from: {', '.join(known)}.")
-        study.results.verify(study.sessions.all() if sessions is None else sessions)
-        self.selection = Selection.of(study, sessions, scope, progress)
-        if self.selection.hours.is_empty() and self.selection.damaged:
+        sessions = study.sessions.all() if sessions is None else sessions
+        study.results.verify(sessions)
+        self.selection = Selection.of(study, study.sessions.refreshed(sessions), scope, progress)
+        needs_scores = any(name not in TABLES or TABLES[name].needs_scores for name in what)
+        exported = self.selection.scored if needs_scores else self.selection.sessions
+        if not exported and self.selection.damaged:
             raise HubbubError(damage_in_words(self.selection.damaged))
-        if self.selection.hours.is_empty():
+        if not exported and self.selection.rejected:
+            raise HubbubError("There is nothing to export: the sessions are rejected, or not scored yet.")
+        if not exported:
             raise HubbubError(
                 f"There is nothing scored to export from the study '{study.name}'. Add recordings and run "
                 f"`hubbub work`, or choose another study: {', '.join(study.user_studies())}."
             )
-        count = count_text(self.selection.hours["session_id"].n_unique(), "session")
-        families = ", ".join(self.selection.hours["family"].unique(maintain_order=True))
+        count = count_text(len(exported), "session")
+        families = ", ".join(dict.fromkeys(session.family.name for session in exported))
         study.log("exported", f"{', '.join(self.what)} of {count}: {families}")
 
     def write(self, create: Create, progress: Progress = no_progress) -> None:
         facts, step = about(self.study, self.selection.scope), 0
         tables = Tables(self.study, self.selection, lambda share: progress((step + share) / len(self.what)))
-        dictionary: dict[tuple[str, str], str] = {}
+        dictionary: dict[tuple[str, str], tuple[str, str]] = {}
 
         def save(name: str, content: bytes) -> None:
             with create(name) as file:
@@ -90,7 +96,8 @@ class Export:
         def defined(name: str, pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             definitions = {**DICTIONARY, **tables.attributes.definitions, **TABLES[name].definitions}
             for piece in pieces:
-                dictionary.update({(name, column): definitions[column] for column in piece.columns})
+                for column, dtype in piece.schema.items():
+                    dictionary[name, column] = definitions[column], _type_name(dtype)
                 yield piece
 
         for name in self.what:
@@ -103,18 +110,20 @@ class Export:
                     save(path, content)
             step += 1
         if dictionary:
-            rows = [(*key, definition) for key, definition in dictionary.items()]
-            table = pl.DataFrame(rows, ["table", "column", "definition"], orient="row")
+            rows = [(*key, *entry) for key, entry in dictionary.items()]
+            table = pl.DataFrame(rows, ["table", "column", "definition", "type"], orient="row")
             save("data_dictionary.csv", csv_bytes([table]))
             save("left_out.csv", csv_bytes([self.selection.left_out()]))
+            save(R_SCRIPT, Path(__file__).with_name(R_SCRIPT).read_bytes())
         save("about.json", json.dumps(facts, indent=2, ensure_ascii=False).encode())
         save("README.txt", self._readme(facts).encode())
 
     def _readme(self, facts: dict[str, Any]) -> str:
         files = {f"{name}.{self.file_format}": TABLES[name].meaning for name in self.what if name in TABLES}
         if files:
-            files["data_dictionary.csv"] = "What each column means"
+            files["data_dictionary.csv"] = "What each column means, and its type"
             files["left_out.csv"] = "The sessions that do not count towards families, and why"
+            files[R_SCRIPT] = "Loads the tables in R, and fits a mixed model"
         for name in filter(ANNOTATIONS.__contains__, self.what):
             files[f"{name}/"] = f"{ANNOTATIONS[name]}, timed from the start of each audio file"
         files["about.json"] = "The models' checksums, and every setting"
@@ -130,3 +139,8 @@ class Export:
         blocks = [textwrap.fill(block, 100) for block in blocks]
         blocks.insert(1, "\n".join(f"{name:22}{meaning}" for name, meaning in files.items()))
         return "\n\n".join(blocks) + "\n"
+
+
+def _type_name(dtype: pl.DataType) -> str:
+    names = {pl.Boolean: "logical", pl.Date: "date", pl.Datetime: "time"}
+    return "numeric" if dtype.is_numeric() else names.get(dtype.base_type(), "text")

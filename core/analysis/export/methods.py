@@ -68,6 +68,8 @@ def methods_paragraph(study: Study, scope: Scope) -> str:
         f"{tags}; a class counted as present when its score reached the model's threshold, and white "
         f"noise below {quiet} counted as quiet.{tv} Infant crying was detected by {events}. Volume "
         f"is in dB relative to the recorder's full scale. Measures of days and families cover {scope}, on "
-        "each family's local clock, weighted by seconds. Excluded time, and time that an earlier session "
-        f"of the family also recorded, did not count. {SMOOTHING} {validation_status(study)}."
+        "each family's local clock, weighted by seconds. Rejected sessions, excluded time, time without "
+        "signal from the microphone, and time that an earlier session of the family also recorded did not "
+        "count. Household high chaos was high chaos in which no infant crying was detected. "
+        f"{SMOOTHING} {validation_status(study)}."
     )

@@ -10,7 +10,8 @@ from core.analysis.export.attributes import Attributes
 from core.analysis.summaries.dictionary import ACCOUNTS, BREAKDOWNS, FIGURES
 from core.analysis.summaries.measures import measure
 from core.analysis.summaries.moments import episodes, main_sounds
-from core.analysis.summaries.selection import Selection, place
+from core.analysis.summaries.selection import DAY, REJECTED, Selection, place
+from core.data.attributes import AGE_MONTHS, VISIT
 from core.data.vocabulary import TAGS
 from core.library.derived.overlap import Stretch
 from core.library.derived.period_sums import PeriodSums, with_overlap
@@ -24,10 +25,18 @@ DECIMALS = 6
 Pieces = Iterator[pl.DataFrame]
 
 _WHERE = ("family", "session", "file", "excluded", "utc_time", "local_time")
-_MARKS = ("session_id", "elapsed_s", "sleep", "withdrawn", "overlap")
+_MARKS = ("session_id", "elapsed_s", "sleep", "withdrawn", "overlap", "no_signal")
 _SESSION, _BEGINS = ("family", "session", "session_id"), ("utc_time", "local_time", "elapsed_s")
+_QUALITY = ("flags", "decision", "decision_reason")
 _PERIOD = (*_SESSION, "date", "hour", *_BEGINS, "in_daytime")
-_PERIOD_ACCOUNTS = ("recorded_min", "excluded_min", "overlap_min", "omitted_min", "counted_min")
+_PERIOD_ACCOUNTS = (
+    "recorded_min",
+    "excluded_min",
+    "no_signal_min",
+    "overlap_min",
+    "omitted_min",
+    "counted_min",
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,9 @@ class Tables:
             )
             duration_s = pl.col("offset_s") - pl.col("onset_s")
             slices = slices.with_columns(
-                pl.when(~pl.col("withdrawn")).then(pl.col(*TAG_COLUMNS[2:], *heard)).name.keep(),
+                pl.when(~pl.col("withdrawn") & ~pl.col("no_signal"))
+                .then(pl.col(*TAG_COLUMNS[2:], *heard))
+                .name.keep(),
                 duration_s=duration_s,
                 utc_end=pl.col("utc_time")
                 + pl.duration(microseconds=(duration_s * 1e6).round().cast(pl.Int64)),
@@ -93,25 +104,26 @@ class Tables:
         yield self._by_period(self.selection.hours, sequences=True)
 
     def daily(self) -> Pieces:
-        scope, days = self.selection.scope, self.selection.by_day(sequences=True)
-        texts = ["session", *self.attributes.definitions]
-        named = self.attributes.table.with_columns(
-            session=pl.Series([one.name for one in self.selection.sessions])
-        )
+        days = self._with_rejected(self.selection.by_day(sequences=True))
+        texts = ["session", *_QUALITY, VISIT, *self.attributes.definitions]
         about = (
             days.with_row_index()
             .select("index", session_id="session_ids")
             .explode("session_id")
-            .join(named, on="session_id", maintain_order="left")
+            .join(self.attributes.table.hstack(self._quality), on="session_id", maintain_order="left")
             .group_by("index", maintain_order=True)
-            .agg(pl.col(texts).drop_nulls().unique(maintain_order=True).str.join("; ").replace("", None))
+            .agg(
+                pl.col(texts).drop_nulls().unique(maintain_order=True).str.join("; ").replace("", None),
+                pl.max(AGE_MONTHS),
+            )
         )
-        window = (
-            pl.when(pl.col("date").is_null()).then(pl.lit("whole session")).otherwise(pl.lit(scope.window))
-        )
+        window = pl.lit(self.selection.scope.window)
+        window = pl.when(pl.col("date").is_null()).then(pl.lit("whole session")).otherwise(window)
         days = days.hstack(self.attributes.typed(about))
         table = self._summarised(days, ["family", "date", "session"], window)
-        yield self.finished(table.with_columns(days[column] for column in self.attributes.definitions))
+        yield self.finished(
+            table.hstack(days.select(*_QUALITY, AGE_MONTHS, VISIT, *self.attributes.definitions))
+        )
 
     def families(self) -> Pieces:
         families = self.selection.by_family(sequences=True)
@@ -124,6 +136,7 @@ class Tables:
 
     def sessions(self) -> Pieces:
         unscored = {session.id for session in self.selection.unscored}
+        unscored |= {one.id for one in self.selection.rejected if not self.study.results.is_scored(one)}
         rows = [
             {
                 "family": session.family.name,
@@ -139,16 +152,51 @@ class Tables:
             }
             for session in self.selection.sessions
         ]
-        yield self.with_attributes(
-            pl.DataFrame(rows, schema_overrides=dict.fromkeys(("local_time", "notes"), pl.String))
-        )
+        table = pl.DataFrame(rows, schema_overrides=dict.fromkeys(("local_time", "notes"), pl.String))
+        yield self.with_attributes(table.hstack(self._quality.drop("session")))
 
     def timelines(self) -> Iterator[Timeline]:
-        unscored, models = {session.id for session in self.selection.unscored}, self.study.models
-        for index, session in enumerate(self.selection.sessions):
-            self.advance(index / len(self.selection.sessions))
-            if session.id not in unscored:
-                yield self.study.results.timeline(session, models)
+        sessions, models = self.selection.scored, self.study.models
+        for index, session in enumerate(sessions):
+            self.advance(index / len(sessions))
+            yield self.study.results.timeline(session, models)
+
+    @cached_property
+    def _quality(self) -> pl.DataFrame:
+        """A row per session, with its name."""
+        flags = self.study.sessions.flags(self.selection.sessions)
+        rows = [
+            (
+                one.name,
+                " ".join(flags[one.id]) or None,
+                one.decision.value,
+                one.decision_reason or None,
+                one.decided_by or None,
+                one.decided_at,
+            )
+            for one in self.selection.sessions
+        ]
+        columns = dict.fromkeys(("session", *_QUALITY, "decided_by"), pl.String)
+        return pl.DataFrame(rows, columns | {"decided_at": pl.Datetime("us", "UTC")}, orient="row")
+
+    def _with_rejected(self, days: pl.DataFrame) -> pl.DataFrame:
+        """A day that has only rejected sessions is listed, without measures."""
+        rows = [
+            (
+                one.family.name,
+                one.local_start and one.local_start.date(),
+                None if one.start else one.id,
+                one.id,
+            )
+            for one in self.selection.rejected
+        ]
+        rejected = (
+            pl.DataFrame(rows, {**days.select(DAY).schema, "session_ids": pl.Int64}, orient="row")
+            .join(days, on=DAY, how="anti", nulls_equal=True, maintain_order="left")
+            .group_by(DAY)
+            .agg("session_ids", included=False, left_out_because=pl.lit(REJECTED), counted_min=0.0)
+        )
+        return pl.concat([days, rejected], how="diagonal").sort(DAY, nulls_last=True)
 
     @cached_property
     def attributes(self) -> Attributes:
@@ -168,7 +216,7 @@ class Tables:
             family=pl.lit(session.family.name),
             session=pl.lit(session.name),
             session_id=pl.lit(session.id, pl.Int64),
-            local_time=_local_time(),
+            local_time=local_time(),
         )
         return self.with_attributes(table.select(columns))
 
@@ -187,7 +235,7 @@ class Tables:
                 - pl.col("session_id").replace_strict(origins, return_dtype=pl.Float64),
                 in_daytime=pl.when(pl.col("date").is_not_null()).then("in_daytime"),
             )
-            .with_columns(local_time=_local_time())
+            .with_columns(local_time=local_time())
         )
         return self.with_attributes(table.select(*_PERIOD, *_PERIOD_ACCOUNTS, *_present(table, FIGURES)))
 
@@ -220,7 +268,7 @@ def _present(table: pl.DataFrame, columns: Iterable[str]) -> list[str]:
     return [column for column in columns if column in table.columns]
 
 
-def _local_time() -> pl.Expr:
+def local_time() -> pl.Expr:
     offset_s = pl.col("utc_offset_s")
     wall = pl.col("utc_time") + pl.duration(seconds=offset_s)
     hours, minutes = (

@@ -15,6 +15,8 @@ PLACES = {
     "session": "The session's name. A day with several lists them all.",
     "session_id": "A number for the session that is unique in its library.",
     "file": "The audio file's name.",
+    "visit": "The visit that the session belongs to.",
+    "age_months": "The child's age in months on the day that the session began.",
     "timezone": "The family's time zone.",
     "date": "The date on the family's clock. Empty when the start is unknown.",
     "hour": "The hour on the family's clock, 0 to 23. It repeats when clocks go back.",
@@ -28,15 +30,15 @@ PLACES = {
     "elapsed_s": "Seconds from the session's start to the row's beginning, pauses included. "
     "Negative for a clock period that began before the session.",
     "duration_s": "The row's length in seconds.",
-    "excluded": "The row touches time that was excluded or withdrawn, or has no signal. No summary counts it.",
+    "excluded": "The row touches excluded or withdrawn time, or has no signal. No summary counts it.",
     "no_signal": "The microphone gave nothing. The row is missing, not quiet, and has no level or sounds.",
     "withdrawn": "The row touches time that the family withdrew. Its scores are empty.",
     "sleep": "Someone marked the row's middle as sleep.",
     "overlap": "An earlier session of the family also recorded this time. Summaries count the earlier one.",
     "scored": "The session has scores from these models. If not, no other table has it.",
     "flags": "What Hubbub noticed in the session, such as no signal or too low a volume. Empty if nothing.",
-    "decision": "Whether a person accepted or rejected the session, or it is undecided. A rejected one counts "
-    "nowhere. A day lists the decisions on the sessions that it counts.",
+    "decision": "Whether a person accepted or rejected the session, or it is undecided. A rejected one "
+    "counts nowhere. A day lists the decisions on the sessions that it counts.",
     "decision_reason": "Why it was accepted or rejected.",
     "decided_by": "Who accepted or rejected it.",
     "decided_at": "When they did, in UTC.",
@@ -47,7 +49,8 @@ PLACES = {
 
 SCORES = {
     "chaos_level": "Auditory chaos in 5 s: 0 none, 1 low, 2 medium, 3 high. It is model_level, except that "
-    "a short digital silence is 0, and steady noise alone is at most 1 with a model that is known to mistake it.",
+    "a short digital silence is 0, and steady noise alone is at most 1 with a model that is known to mistake "
+    "it. Empty where there is no signal.",
     "model_level": "The level with the highest probability.",
     **{name: f"The model's probability of level {level}." for level, name in enumerate(LEVEL_COLUMNS)},
     "level_dbfs": "RMS volume of the 5 s, in dB relative to full scale. It is not dB SPL.",

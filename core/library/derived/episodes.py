@@ -67,7 +67,8 @@ class Episodes:
     ) -> list[tuple[Session, dict[str, Any]]]:
         """Of all these sessions, each with its row of `episodes`. For those who may browse or listen."""
         self._gate.require(Permission.LISTEN if self._gate.can(Permission.LISTEN) else Permission.BROWSE)
-        sessions, store, models = self._gate.current(sessions), self._gate.store, self._gate.models
+        sessions = [session for session in self._gate.current(sessions) if not session.is_rejected]
+        store, models = self._gate.store, self._gate.models
         overlaps, found = find_overlaps(sessions), list[tuple[Session, dict[str, Any]]]()
         for index, session in enumerate(sessions):
             progress(index / len(sessions))

@@ -20,8 +20,9 @@ def seconds(rows: pl.DataFrame) -> float:
 def signal_flags(session: Session, segments: pl.DataFrame) -> list[str]:
     flags, kept = [], segments.filter(~pl.col("excluded"))
     if len(dead := segments.filter("no_signal")):
+        since = time_in(session, max(dead["elapsed_s"][0], 0))
         flags.append(
-            f"No signal for {spoken_duration(seconds(dead))}, first at {time_in(session, max(dead['elapsed_s'][0], 0))}. "
+            f"No signal for {spoken_duration(seconds(dead))}, first at {since}. "
             "That time counts as missing, not as quiet. Check the microphone."
         )
     if len(levels := kept.filter(~pl.col("digital_silence"))["level_dbfs"]):

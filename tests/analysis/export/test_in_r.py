@@ -14,6 +14,7 @@ import hubbub
 from core.analysis.evaluation.files import evaluate_study, write_evaluation
 from core.analysis.export.contents import TABLES
 from core.analysis.export.folder import export
+from core.analysis.summaries.selection import Scope
 from core.data.records import SpanKind
 from tests.labelling import label
 from tests.recordings import write_recording
@@ -103,3 +104,34 @@ def test_pandas_and_polars_read_booleans_too(folder):
             assert pl.read_csv(path, columns=[column.name])[column.name].to_list() == expected
             in_pandas = pd.read_csv(path, usecols=[column.name])[column.name]
             assert [None if pd.isna(value) else value for value in in_pandas] == expected
+
+
+@pytest.mark.parametrize("file_format", ["csv", "xlsx"])
+def test_the_script_loads_every_table_and_fits_a_mixed_model(study, tmp_path, file_format):
+    high_minutes = {"007": (3, 6), "-x": (9, 15), "1e3": (18, 21), "NA": (27, 33)}
+    for family, days in high_minutes.items():
+        for day, high_min in enumerate(days):
+            start, about = datetime(2026, 3 + day, 2, 9), {"Größe": "010"}
+            levels, age = runs((3, high_min), (1, 60 - high_min)), {"age_months": str(3 + day)}
+            session = add_scored(study, levels, start, family, about=about, attributes=age)
+    study.labels.add([label(session, 2, 10, 15)])
+    out, what = tmp_path / "my tables", ["daily", "hourly", "sessions", "labels", "episodes"]
+    export(study, out, what, file_format, scope=Scope())
+    shown = """
+    invisible(capture.output(source("my tables/analysis.R", chdir = TRUE)))
+    with(tables$daily, cat(unique(family), family_größe[1], class(date), class(included), class(flags), "\n"))
+    cat(format(tables$hourly$utc_time[1]), class(tables$labels$label), tables$labels$onset_s, "\n")
+    cat(round(nlme::fixef(model)[["age_months"]], 4), model$dims$ngrps[["family"]])
+    """
+    assert [line.strip() for line in run_r(tmp_path, shown)] == [
+        "-x 007 1e3 NA 010 Date logical character",
+        "2026-03-02 15:00:00 character 10",
+        "7.5 4",  # 4.5 more minutes in 60, on average
+    ]
+
+
+def test_the_script_says_when_there_is_nothing_to_model(study, tmp_path):
+    add_scored(study, runs((1, 1)))
+    export(study, tmp_path / "no labels", ["labels", "segments", "tags"])
+    printed = run_r(tmp_path, 'system2("Rscript", shQuote("no labels/analysis.R"))')
+    assert printed[0].startswith("The tables are loaded")
