@@ -187,7 +187,7 @@ def test_overlapping_time_counts_once_and_says_so(study):
 def test_random_days_match_a_count_second_by_second(study, seed):
     rng = np.random.default_rng(seed)
     levels = np.repeat(rng.integers(4, size=400), rng.integers(1, 9, 400))[:1500]
-    dbfs = (np.cumsum(rng.normal(size=len(levels))) - 40).astype(np.float32)
+    dbfs = (np.cumsum(rng.normal(size=len(levels))) / 3 - 40).astype(np.float32)
     start, length_s = (
         datetime(2026, 3, 2, 6) + timedelta(seconds=int(rng.integers(3600))),
         5 * len(levels) - 2,

@@ -28,7 +28,7 @@ from core.progress import Progress, no_progress
 from core.wording import count_text
 
 USUAL_TABLES = ("segments", "tags", "hourly", "daily")
-R_SCRIPT = "analysis.R"
+R_SCRIPT = "load_tables.R"
 
 
 def export(

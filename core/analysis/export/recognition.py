@@ -13,7 +13,7 @@ _ENDS_BYTES = 1 << 18  # of a long file, only the ends are read
 # What Hubbub writes in each. Praat, ELAN and Excel spell these otherwise when they save a file.
 _SIGNS = {
     "data_dictionary.csv": rb"\Atable,column,definition(,type)?\n",
-    "analysis.R": rb"\A# Loads this export",
+    "load_tables.R": rb"\A# Loads this export",
     "left_out.csv": rb"\Afamily,session,date,left_out_because\n",
     "about.json": rb'\A\{\n  "hubbub_version"',
     **{f"{table}.csv": rb"\A.*,models,simulated\n" for table in TABLES},

@@ -118,7 +118,7 @@ def test_the_script_loads_every_table_and_fits_a_mixed_model(study, tmp_path, fi
     out, what = tmp_path / "my tables", ["daily", "hourly", "sessions", "labels", "episodes"]
     export(study, out, what, file_format, scope=Scope())
     shown = """
-    invisible(capture.output(source("my tables/analysis.R", chdir = TRUE)))
+    invisible(capture.output(source("my tables/load_tables.R", chdir = TRUE)))
     with(tables$daily, cat(unique(family), family_größe[1], class(date), class(included), class(flags), "\n"))
     cat(format(tables$hourly$utc_time[1]), class(tables$labels$label), tables$labels$onset_s, "\n")
     cat(round(nlme::fixef(model)[["age_months"]], 4), model$dims$ngrps[["family"]])
@@ -133,5 +133,5 @@ def test_the_script_loads_every_table_and_fits_a_mixed_model(study, tmp_path, fi
 def test_the_script_says_when_there_is_nothing_to_model(study, tmp_path):
     add_scored(study, runs((1, 1)))
     export(study, tmp_path / "no labels", ["labels", "segments", "tags"])
-    printed = run_r(tmp_path, 'system2("Rscript", shQuote("no labels/analysis.R"))')
+    printed = run_r(tmp_path, 'system2("Rscript", shQuote("no labels/load_tables.R"))')
     assert printed[0].startswith("The tables are loaded")

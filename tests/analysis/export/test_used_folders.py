@@ -15,7 +15,7 @@ from tests.scores import add_scored, runs
 from tests.serving import environment
 
 EVERYTHING = [*TABLES, *ANNOTATIONS]
-DAILY = {"README.txt", "about.json", "daily.csv", "data_dictionary.csv", "left_out.csv"}
+DAILY = {"README.txt", "about.json", "daily.csv", "data_dictionary.csv", "left_out.csv", "load_tables.R"}
 
 
 def contents(folder):

@@ -1,5 +1,5 @@
 # Loads this export, and fits a first mixed model. Save your own work under another name.
-# Run `Rscript analysis.R`, or in R: source("analysis.R", chdir = TRUE)
+# Run `Rscript load_tables.R`, or in R: source("load_tables.R", chdir = TRUE)
 
 script <- gsub("~+~", " ", sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)), fixed = TRUE)
 folder <- if (file.exists("data_dictionary.csv")) "." else dirname(script)
