@@ -40,6 +40,7 @@ def hourly_bars(summary: Summary) -> Figure:
             "height": 220,
             **margin(52, 26),
             "barmode": "stack",
+            "meta": {"clock": True},
             "xaxis": {"range": [axis.start - 0.1, axis.stop + 0.1], "tickvals": list(ticks), "tickangle": 0}
             | {"ticktext": [f"{hour:02}:00" if summary.dates else f"{hour} h" for hour in ticks]},
             "yaxis": {"range": [0, tallest + 1], "dtick": 15 if tallest < 61 else 30, "ticksuffix": " min"},

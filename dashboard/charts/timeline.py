@@ -111,7 +111,7 @@ def timeline_figure(
             | {"tickvals": list(ticks), "ticktext": list(ticks.values())},
             "shapes": shapes,
             "annotations": notes,
-            "meta": {"lanes": tops, "bins": len(bins)},
+            "meta": {"lanes": tops, "bins": len(bins), "clock": True},
         },
     }
 

@@ -31,19 +31,39 @@ function widthOf(node, layout) {
   return Math.max(node.clientWidth, narrowest) || undefined
 }
 
+// On a clock axis, every second or third label goes until the rest fit. A date under one moves to the next.
+function clockTicks({ xaxis, margin, meta }, width) {
+  if (!meta?.clock || !width || xaxis.tickvals.length < 2) return {}
+  const { tickvals, ticktext, range } = xaxis
+  const apart = ((width - margin.l - margin.r) * (tickvals[1] - tickvals[0])) / (range[1] - range[0])
+  const step = Math.ceil((7 * ticktext[0].split("<br>")[0].length + 14) / Math.max(apart, 1))
+  const kept = tickvals.map((_, index) => index).filter((index) => index % step === 0)
+  const text = (index) => {
+    const passed = ticktext.slice(Math.max(index - step + 1, 0), index + 1)
+    const under = passed.findLast((one) => one.includes("<br>"))?.split("<br>")[1]
+    return ticktext[index].split("<br>")[0] + (under ? `<br>${under}` : "")
+  }
+  return { tickvals: kept.map((index) => tickvals[index]), ticktext: kept.map(text) }
+}
+
 async function draw(node, { figure, alt, plotlyUrl }) {
   node.style.minHeight = `${figure.layout.height ?? 360}px`
   node.setAttribute("role", "img")
   node.setAttribute("aria-label", alt)
   const Plotly = await loadPlotly(plotlyUrl)
   if (!node.isConnected) return
-  const layout = { height: 360, ...figure.layout, width: widthOf(node, figure.layout), template: template(node) }
+  const width = widthOf(node, figure.layout)
+  const layout = { height: 360, ...figure.layout, width, template: template(node) }
+  node.given = { ...figure.layout, xaxis: { ...figure.layout.xaxis } }
+  layout.xaxis = { ...layout.xaxis, ...clockTicks(node.given, width) }
   await Plotly.react(node, figure.data, layout, { displayModeBar: false, doubleClick: false, showTips: false })
   node.dataset.drawn = alt
   if (!node.resizing) {
     node.resizing = new ResizeObserver(() => {
       const width = node.layout && widthOf(node, node.layout)
-      if (width && width !== node.layout.width) Plotly.relayout(node, { width })
+      if (!width || width === node.layout.width) return
+      const ticks = Object.entries(clockTicks(node.given, width)).map(([name, value]) => [`xaxis.${name}`, value])
+      Plotly.relayout(node, { width, ...Object.fromEntries(ticks) })
     })
     node.resizing.observe(node)
   }

@@ -10,6 +10,7 @@ from fpdf import FPDF
 
 INK, PALE_INK, RULE = "#1D2A35", "#5E6B77", "#D9E0E6"
 MARGIN_MM, WIDTH_MM, BOTTOM_MM = 16, 178, 276  # A4, within what US Letter can print too
+LINE_MM_A_POINT = 0.49
 
 # FiraGO has Latin, Greek, Cyrillic, Arabic, Hebrew, Devanagari, Thai and Georgian. A font for Chinese,
 # Japanese and Korean is too large to bring along, so the system's own is used.
@@ -53,25 +54,44 @@ class Sheet(FPDF):
         bold: bool = False,
         ink: str = INK,
         room: float = 99,
+        width: float | None = None,
     ) -> float:
         """Returns the y below it. Text that needs more than `room` is cut short, and says so."""
         self._style(size, bold, ink)
-        width, line_mm = MARGIN_MM + WIDTH_MM - x, size * 0.49
-        lines = self.multi_cell(
-            width, line_mm, self._printable(text[:3000]), align="L", dry_run=True, output="LINES"
-        )
-        assert isinstance(lines, list)
-        if len(lines) > (most := max(int(room / line_mm), 1)):
-            lines[most - 1 :] = [f"{lines[most - 1][:-4]} […]"]
-        for line in lines:
+        width = width or MARGIN_MM + WIDTH_MM - x
+        for line in self._lines(text, size, width, room):
             self.set_xy(x, y)
-            self.cell(width, line_mm, line)
-            y += line_mm
+            self.cell(width, size * LINE_MM_A_POINT, line)
+            y += size * LINE_MM_A_POINT
         return y
+
+    def height_of(self, text: str, size: float, width: float, room: float = 99) -> float:
+        """As a `paragraph` that is not bold."""
+        self._style(size, False, INK)
+        return len(self._lines(text, size, width, room)) * size * LINE_MM_A_POINT
+
+    def size_to_fit(self, text: str, size: float, width: float, *, bold: bool = False) -> float:
+        """At most `size`, so that the text is one line."""
+        self._style(size, bold, INK)
+        return size * min(0.98 * width / self.get_string_width(self._printable(text)), 1)
+
+    def card(self, x: float, y: float, width: float, height: float, colour: str) -> None:
+        """A `box` with round corners."""
+        self.set_fill_color(colour)
+        self.rect(x, y, width, height, "F", round_corners=True, corner_radius=min(2.5, width / 4, height / 4))
 
     def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
         self.set_fill_color(colour)
         self.rect(x, y, width, height, style="F")
+
+    def _lines(self, text: str, size: float, width: float, room: float) -> list[str]:
+        lines = self.multi_cell(
+            width, 1, self._printable(text[:3000]), align="L", dry_run=True, output="LINES"
+        )
+        assert isinstance(lines, list)
+        if len(lines) > (most := max(int(room / (size * LINE_MM_A_POINT)), 1)):
+            lines[most - 1 :] = [f"{lines[most - 1][:-4]} […]"]
+        return lines
 
     def _style(self, size: float, bold: bool, ink: str) -> None:
         self.set_font("fira", "B" if bold else "", size)

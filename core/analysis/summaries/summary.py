@@ -21,6 +21,7 @@ from core.wording import count_text, date_text, listed, minutes_text, share_text
 Day = date | int
 """A date, or the id of a session whose start is unknown."""
 
+FEWEST_AXIS_HOURS = 4
 MAIN_SOURCE_SHARE = 0.15
 LEAST_HIGH_MIN = 1  # less is a handful of segments, too few to have main sounds
 NO_NORMS = (
@@ -136,9 +137,10 @@ class Summary:
 
     @property
     def hour_axis(self) -> range:
-        if self.dates:
-            return range(self.scope.start_hour, self.scope.end_hour)
-        return range(max(self.by_hour["hour"][-1] + 1, 8))
+        """The hours that were recorded, and a few more if one bar would otherwise fill the chart."""
+        hours = self.by_hour["hour"]
+        stop = max(hours[-1] + 1, min(hours[0] + FEWEST_AXIS_HOURS, self.scope.end_hour))
+        return range(max(min(hours[0], stop - FEWEST_AXIS_HOURS), 0), stop)
 
     @property
     def hours_title(self) -> str:
