@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from core.analysis.summaries.decisions import decision_in_words
 from core.analysis.summaries.measures import measure
 from core.analysis.summaries.selection import Scope, Selection
-from core.data.records import Session
+from core.data.records import Decision, Session
 from core.library.derived.episodes import EPISODE_GAP_S, episodes
 from core.wording import count_text, dbfs_text, minutes_text
 from dashboard.components.explorer import moment_list, show_explorer
@@ -44,18 +45,27 @@ def explore(session: Session) -> None:
 study = current_study()
 browsing.show_heading(study, "What happened, and when?")
 session = browsing.chosen_scored_session(study)
+if doubts := " ".join([*session.flags, decision_in_words(session)]).strip():
+    counts = " It counts in no summary or export." if session.is_rejected else ""
+    is_settled = session.decision is Decision.ACCEPTED
+    (st.caption if is_settled else st.warning)(plain(doubts + counts))
 
 for total in measure(Selection.of(study, [session], Scope()).hours, ["session_id"]).iter_rows(named=True):
     if total["counted_min"]:
         browsing.show_levels(total)
-    not_counted = {"excluded": total["excluded_min"], "also in an earlier session": total["overlap_min"]}
+    not_counted = {
+        "excluded": total["excluded_min"],
+        "without signal": total["no_signal_min"],
+        "also in an earlier session": total["overlap_min"],
+    }
     facts = [
         f"Not counted: {minutes_text(minutes)} {why}." for why, minutes in not_counted.items() if minutes
     ]
     if session.start is None:
         facts.append("The start is unknown, so times count from the beginning of the recording.")
-    if facts := [*facts, *session.flags, *([f"Notes: {session.notes}"] if session.notes else [])]:
+    if facts := [*facts, *([f"Notes: {session.notes}"] if session.notes else [])]:
         st.caption(plain(" ".join(facts)))
 explore(session)
 what = ["segments", "tags", "episodes", "textgrid", "eaf", "audacity"]
-browsing.offer_download(study, Scope(), what, "Download this session's scores", session=session.id)
+if not session.is_rejected:
+    browsing.offer_download(study, Scope(), what, "Download this session's scores", session=session.id)

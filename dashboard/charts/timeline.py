@@ -176,6 +176,18 @@ def _marks(
         (before.elapsed_s + before.duration_s, after.elapsed_s, "Not recorded", faded(NEUTRAL, 0), "below")
         for before, after in pairwise(session.parts)
     ]
+    marks += [
+        (
+            max(first_s, part.onset_s) + part.shift_s,
+            min(last_s, part.offset_s) + part.shift_s,
+            "No signal",
+            faded(NEUTRAL, 0.2),
+            "below",
+        )
+        for recording_id, first_s, last_s in session.no_signal
+        for part in session.parts
+        if part.recording.id == recording_id
+    ]
     shapes, notes = [], []
     for onset_s, offset_s, name, colour, layer in marks:
         x0, x1 = max(onset_s, view[0]), min(offset_s, view[1])

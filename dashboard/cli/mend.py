@@ -5,37 +5,65 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from core.data.records import Decision
 from core.errors import HubbubError
 from dashboard.cli.console import progress_bar, say, warn
 from dashboard.cli.options import LibraryOption, StudyOption, open_study
 
 if TYPE_CHECKING:
     from core.library.sessions.removal import Remains
+    from core.library.study import Study
 
-sessions = typer.Typer(help="List sessions, and mend mistakes.", no_args_is_help=True)
+sessions = typer.Typer(help="List sessions, accept or reject them, and mend mistakes.", no_args_is_help=True)
 families = typer.Typer(help="Rename or delete a family, or correct its time zone.", no_args_is_help=True)
 folders = typer.Typer(
     help="The server folders that the dashboard may add recordings from.", no_args_is_help=True
 )
 
 Number = Annotated[int, typer.Argument(metavar="NUMBER", help="As `hubbub sessions list` shows it.")]
+Numbers = Annotated[
+    list[int], typer.Argument(metavar="NUMBER...", help="As `hubbub sessions list` shows them.")
+]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 
 @sessions.command("list")
 def list_sessions(library: LibraryOption = None, study: StudyOption = "main") -> None:
     """Each session's number, state and start, and what needs a look."""
+    from core.analysis.summaries.decisions import decision_in_words
     from dashboard.adding.session_text import session_line, statuses
 
     opened = open_study(library, study)
-    listed = opened.sessions.all()
+    listed = opened.sessions.refreshed(opened.sessions.all())
     states, flags = statuses(opened, listed), opened.sessions.flags(listed)
     for session in listed:
         say(f"{session.id:4}  {states[session.id]:10}  {session_line(session)}")
-        for flag in flags[session.id]:
+        for flag in filter(None, (*flags[session.id], decision_in_words(session))):
             say(f"      {flag}")
     if not listed:
         say("There are no sessions yet. Add some with `hubbub add`.")
+
+
+@sessions.command()
+def accept(
+    numbers: Numbers,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why it is fit to use.")] = "",
+    library: LibraryOption = None,
+    study: StudyOption = "main",
+) -> None:
+    """Note that sessions are fit to use. A rejected one counts again."""
+    _decide(open_study(library, study), numbers, Decision.ACCEPTED, reason)
+
+
+@sessions.command()
+def reject(
+    numbers: Numbers,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="It is listed wherever they are left out.")],
+    library: LibraryOption = None,
+    study: StudyOption = "main",
+) -> None:
+    """Leave sessions out of every summary, evaluation, training and export. Nothing is deleted."""
+    _decide(open_study(library, study), numbers, Decision.REJECTED, reason)
 
 
 @sessions.command()
@@ -180,6 +208,15 @@ def disallow(folder: Path, library: LibraryOption = None, study: StudyOption = "
 def list_folders(library: LibraryOption = None, study: StudyOption = "main") -> None:
     """The allowed folders."""
     say("\n".join(map(str, open_study(library, study).server_folders.allowed())) or "No folder is allowed.")
+
+
+def _decide(study: "Study", numbers: list[int], decision: Decision, reason: str) -> None:
+    from core.analysis.summaries.decisions import decision_in_words
+
+    chosen = [study.sessions.get(number) for number in dict.fromkeys(numbers)]
+    study.sessions.decide(chosen, decision, reason)
+    for session in study.sessions.current(chosen):
+        say(f"{session.title}. {decision_in_words(session)}")
 
 
 def _say_deleted(remains: "Remains") -> None:

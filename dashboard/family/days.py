@@ -35,6 +35,10 @@ def show_headline(selection: Selection, days: Sequence[FamilyDay]) -> None:
         text += (
             f", most of all on **{plain(_title(worst))}** ({share_text(worst.figures['chaos_high_share'])})"
         )
+    text += (
+        f". Without crying, household chaos was high for **{share_text(total['household_high_share'])}**, "
+        f"and the infant cried for **{share_text(total['infant_cry_share'])}**"
+    )
     st.markdown(f"{text}. Figures are for {plain(selection.scope)}.")
 
 

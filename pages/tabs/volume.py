@@ -46,7 +46,7 @@ browsing.show_heading(study, "Is chaos just loudness?")
 session = browsing.chosen_scored_session(study)
 found = VolumeAndChaos.of(study.results.recent_timeline(session))
 if found.by_level.is_empty():
-    st.info("All of this session is excluded.", icon=":material/info:")
+    st.info("All of this session is excluded, or has no signal.", icon=":material/info:")
     st.stop()
 
 if found.rank_correlation is None:

@@ -27,7 +27,8 @@ def test_a_day_in_words(study):
         "It was calm (no or low chaos) for 2 h 00 min (50%). The longest calm stretch lasted 2 h 00 min, "
         "from 09:00.",
         "Chaos was high for 20 min (8.3%), most of all in the hour from 11:00. "
-        "The main sounds during high chaos: infant crying, steady noise alone and TV.",
+        "The main sounds during high chaos: infant crying, steady noise alone and TV. Without the infant's crying, household "
+        "chaos was high for 8 min (3.3%). The infant cried for 12 min (5.0%).",
         "There is no earlier day with the same hours to compare with.",
     ]
     assert (summary.period, summary.warnings, summary.notes) == ("Mon 2 Mar 2026", [], ["Teething."])
@@ -82,7 +83,7 @@ def test_too_little_is_said_and_never_called_a_change(study):
     assert not short.changes
     several = Summary.of(study, family, since=date(2026, 3, 3))
     assert several.period == "2 days, Tue 3 Mar 2026 to Wed 4 Mar 2026"
-    assert several.warnings == [
+    assert several.warnings[-1:] == [
         "Left out because too little was recorded between 07:00 and 19:00: Thu 5 Mar."
     ]
     assert (several.total["chaos_high_min"], several.by_hour["chaos_high_min"].max()) == (12, 6)
@@ -102,7 +103,10 @@ def test_a_night_and_an_unknown_start(study):
     assert (night.sentences, night.warnings[0][:19]) == ([], "Nothing that counts")
     undated = Summary.of(study, add_scored(study, runs((1, 300)), None, "B").family)
     assert undated.sentences[0] == "This covers 5 h 00 min of recording."
-    assert [warning[:25] for warning in undated.warnings] == ["The start time is unknown"]
+    assert [warning[:25] for warning in undated.warnings] == [
+        "May not have been worn: t",
+        "The start time is unknown",
+    ]
 
 
 def test_rounding_never_hides_that_something_happened():

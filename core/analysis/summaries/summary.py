@@ -9,6 +9,7 @@ from typing import Any, Self
 import polars as pl
 
 from core.analysis.summaries.change import FEWEST_DAYS, Change, changes
+from core.analysis.summaries.decisions import decision_in_words, rejections_in_words
 from core.analysis.summaries.measures import LEVEL_MINUTES, USABLE_S, measure
 from core.analysis.summaries.selection import DAY, Scope, Selection
 from core.data.records import Family, Session
@@ -24,6 +25,7 @@ Day = date | int
 FEWEST_AXIS_HOURS = 4
 MAIN_SOURCE_SHARE = 0.15
 LEAST_HIGH_MIN = 1  # less is a handful of segments, too few to have main sounds
+MOST_DOUBTS = 3  # the PDF has one page
 NO_NORMS = (
     "There are no norms or cut-offs for household chaos, and this is not a diagnosis. "
     "The figures are a model's estimates from sound alone."
@@ -76,7 +78,9 @@ class Summary:
         scope: Scope | None = None,
     ) -> Self:
         """The latest day unless `day` is given, and with `since` every day back to that one."""
-        selection = Selection.of(study, study.sessions.all(family), scope)
+        selection = Selection.of(study, study.sessions.refreshed(study.sessions.all(family)), scope)
+        if selection.hours.is_empty() and selection.rejected:
+            raise HubbubError(rejections_in_words(selection.rejected))
         if selection.hours.is_empty():
             raise HubbubError(f"The family '{family.name}' has no scored recordings yet. Run `hubbub work`.")
         summary = cls(family, selection, day or latest_day(selection), since)
@@ -85,7 +89,8 @@ class Summary:
             when = f"from {since} to {summary.day}" if since else f"on {summary.day}"
             raise HubbubError(
                 f"The family '{family.name}' has no scored recording {when}. "
-                f"Its latest dates are: {', '.join(known) or 'none'}."
+                f"Its latest dates are: {', '.join(known) or 'none'}. "
+                f"{rejections_in_words(summary.rejected)}".strip()
             )
         return summary
 
@@ -118,6 +123,18 @@ class Summary:
         return [session for session in self.selection.sessions if session.id in ids]
 
     @cached_property
+    def rejected(self) -> list[Session]:
+        """Of these days, and any later ones that would otherwise have been shown as the latest."""
+        if not isinstance(self.day, date):
+            return []
+        first, last = self.since or self.day, date.max if self.day == latest_day(self.selection) else self.day
+        return [
+            one
+            for one in self.selection.rejected
+            if one.local_start and first <= one.local_start.date() <= last
+        ]
+
+    @cached_property
     def total(self) -> dict[str, Any]:
         return measure(self.hours, ["family"], sequences=True).row(0, named=True)
 
@@ -129,7 +146,7 @@ class Summary:
         )
         return (
             measure(hours, ["date", "hour"])
-            .with_columns(not_counted_min=pl.col("excluded_min") + pl.col("omitted_min"))
+            .with_columns(not_counted_min=pl.sum_horizontal("excluded_min", "no_signal_min", "omitted_min"))
             .group_by("hour")
             .agg(pl.col(*LEVEL_MINUTES, "not_counted_min").fill_null(0).mean())
             .sort("hour")
@@ -183,7 +200,8 @@ class Summary:
 
     @property
     def warnings(self) -> list[str]:
-        found, total = [], self.total
+        """They come before all else."""
+        found, total = self._doubts(), self.total
         usable_min = total["counted_min"] + total["omitted_min"]
         if not total["counted_min"]:
             found.append(f"Nothing that counts was recorded{self._window}, so there is nothing to summarise.")
@@ -212,6 +230,19 @@ class Summary:
         if waiting := len(self.selection.waiting):
             found.append(f"This family has {count_text(waiting, 'recording')} not yet scored.")
         return found
+
+    def _doubts(self) -> list[str]:
+        """What Hubbub noticed in the recordings, and what people decided about them."""
+        ids, found = set(self.chosen["session_id"]), []
+        for session in self.selection.scored:
+            if session.id in ids and session.flags:
+                start, accepted = session.local_start, decision_in_words(session)
+                when = f"{date_text(start, year=False)}: " if start and self.since else ""
+                flags = (flag.partition(". ")[0].rstrip(".") + "." for flag in session.flags)  # no advice
+                found.append(when + " ".join((*flags, accepted)).strip())
+        if len(found) > MOST_DOUBTS:
+            found[MOST_DOUBTS:] = [f"{count_text(len(found) - MOST_DOUBTS, 'more recording')} flagged."]
+        return [rejections_in_words(self.rejected), *found] if self.rejected else found
 
     @property
     def sentences(self) -> list[str]:
@@ -247,6 +278,14 @@ class Summary:
         covered = (
             f"This covers {minutes_text(total['counted_min'])} of recording{self._window}{without}{asleep}."
         )
+        if total["infant_cry_in_high_min"]:
+            high += f" Without the infant's crying, household chaos was high for {amount('household_high')}."
+        if Omit.CRYING not in self.scope.omit:
+            high += (
+                f" The infant cried for {amount('infant_cry')}."
+                if total["infant_cry_min"]
+                else " No crying was heard."
+            )
         return [covered, calm, high, *self._change_sentences()]
 
     def _change_sentences(self) -> list[str]:
@@ -287,12 +326,13 @@ class Summary:
 
     @property
     def notes(self) -> list[str]:
-        """What people wrote about the sessions, and what Hubbub noticed in them."""
+        """What people wrote about the sessions, and the time that did not count."""
         notes = []
         for session in self.sessions:
             start = session.local_start
             when = f"{date_text(start, year=False)}: " if start and len(self.dates) > 1 else ""
-            notes += [f"{when}{note}" for note in (session.notes, *session.flags) if note]
+            remarks = session.notes, "" if session.flags else decision_in_words(session)
+            notes += [f"{when}{note}" for note in remarks if note]
         if excluded_min := self.total["excluded_min"]:
             notes.append(f"{minutes_text(excluded_min)} was excluded.")
         if overlap_min := self.total["overlap_min"]:

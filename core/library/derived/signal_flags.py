@@ -22,8 +22,8 @@ def signal_flags(session: Session, segments: pl.DataFrame) -> list[str]:
     if len(dead := segments.filter("no_signal")):
         since = time_in(session, max(dead["elapsed_s"][0], 0))
         flags.append(
-            f"No signal for {spoken_duration(seconds(dead))}, first at {since}. "
-            "That time counts as missing, not as quiet. Check the microphone."
+            f"No signal for {spoken_duration(seconds(dead))}, first at {since}: that time is missing, "
+            "not quiet. Check the microphone."
         )
     if len(levels := kept.filter(~pl.col("digital_silence"))["level_dbfs"]):
         floor, median, top = np.quantile(levels, [0.1, 0.5, 0.99])

@@ -14,7 +14,7 @@ from core.audio.discover import find_audio
 from core.audio.probe import probe
 from core.audio.sound_print import sound_print
 from core.data.names import clean_name
-from core.data.records import Family, Recording, Session
+from core.data.records import Decision, Family, Recording, Session
 from core.errors import HubbubError
 from core.formats.clock import INSTANT_SOURCES, StartSource, to_utc, zone_named
 from core.library.access.gate import Gate
@@ -30,6 +30,7 @@ from core.library.jobs import Jobs
 from core.library.sessions.joining import doubts_about_joining, halves, joined
 from core.progress import Progress, no_progress
 
+_DECIDED = ("decision", "decision_reason", "decided_by", "decided_at")
 _FROM_ITS = (StartSource.ITS, StartSource.ITS_SHIFTED)
 
 
@@ -91,6 +92,8 @@ class Editing:
                 stored_attributes(connection, schema.sessions, one.id) for one in (whole, second)
             )
             _update_session(connection, whole, notes=whole.notes, attributes=other_own | own)
+            if second.decision is Decision.UNDECIDED:  # nobody has accepted that half
+                _update_session(connection, whole, **{name: getattr(second, name) for name in _DECIDED})
             connection.execute(schema.sessions.delete().where(schema.sessions.c.id == second.id))
         shutil.rmtree(self._gate.store.folders.derived(second.id), ignore_errors=True)
         Jobs(self._gate).queue_scoring([whole], self._gate.models)
@@ -99,7 +102,7 @@ class Editing:
     def split(self, session: Session, recording_id: int, *, keeps_time: bool = False) -> Session:
         """Returns the new session, which begins with that file. Both keep the notes and attributes."""
         first, second = halves(self._gate.editable(session), recording_id, keeps_time=keeps_time)
-        values = {name: getattr(second, name) for name in ("name", "notes", "added_by")}
+        values = {name: getattr(second, name) for name in ("name", "notes", "added_by", *_DECIDED)}
         with self._gate.write("split session", f"{first.title}, before {second.name}") as connection:
             values["attributes"] = stored_attributes(connection, schema.sessions, first.id)
             new = connection.execute(schema.sessions.insert(), values | {"family_id": second.family.id})

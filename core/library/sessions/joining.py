@@ -17,6 +17,8 @@ def joined(session: Session, other: Session) -> Session:
     """It is the earlier one, made longer. One without a start follows straight on."""
     if session.id == other.id or session.family.id != other.family.id:
         raise HubbubError("Only two different sessions of one family can be joined. Move one of them first.")
+    if session.is_rejected != other.is_rejected:
+        raise HubbubError("One of the two is rejected, and would count again. Accept it, or reject both.")
     first, second = _in_order(session, other)
     pause_s = _pause_s(first, second)
     if pause_s < -STAMP_SLACK_S:

@@ -82,6 +82,8 @@ def _segment(session: Session, slices: pl.DataFrame) -> dict[str, Any]:
     when = clock_text(session, at_s)
     if first["withdrawn"]:
         return {"elapsed_s": at_s, "title": f"{when} · Withdrawn by the family", "scores": []}
+    if first["no_signal"]:
+        return {"elapsed_s": at_s, "title": f"{when} · No signal from the microphone", "scores": []}
     facts = [
         when,
         f"{LEVEL_NAMES[level] if level else 'No'} chaos",

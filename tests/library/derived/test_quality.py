@@ -10,6 +10,7 @@ import soundfile
 import hubbub
 from core.analysis.export.contents import TABLES
 from core.analysis.summaries.selection import Scope, Selection
+from core.analysis.summaries.summary import Summary
 from core.audio.chunk import Chunk
 from core.data.records import Decision, SpanKind
 from core.errors import HubbubError
@@ -162,3 +163,26 @@ def test_a_rejected_session_counts_nowhere_until_it_is_accepted(study, tmp_path)
 
     study.sessions.decide([bad], Decision.ACCEPTED)
     assert Selection.of(study).by_day()["chaos_high_min"].to_list() == [240]
+
+
+def test_the_summary_leads_with_flags_and_decisions(study):
+    dead = with_dead_time(study, 0, 300)
+    assert (summary := Summary.of(study, dead.family)).sentences == []
+    assert summary.warnings[0] == "No signal for 5 h 00 min, first at 09:00: that time is missing, not quiet."
+    good = add_scored(study, runs((3, 30), (1, 30)), MORNING - timedelta(1), sounds={"cry": [(0, 600)]})
+    study.sessions.decide([dead], Decision.REJECTED, "Dead microphone.")
+    summary = Summary.of(study, good.family)
+    assert summary.warnings[0] == "Rejected, and so left out: Mon 2 Mar 2026 (Dead microphone)."
+    assert summary.sentences[2].endswith("high for 20 min (33%). The infant cried for 10 min (17%).")
+    with pytest.raises(HubbubError, match="Dead microphone"):
+        Summary.of(study, good.family, MORNING.date())
+
+
+def test_joining_cannot_make_rejected_time_count(study):
+    first, second = (add_scored(study, runs((1, 1)), MORNING + timedelta(hours=hour)) for hour in (0, 1))
+    study.sessions.decide([second], Decision.REJECTED, "Unworn")
+    with pytest.raises(HubbubError, match="rejected"):
+        study.editing.join(first, second)
+    study.sessions.decide([first], Decision.REJECTED, "Unworn")
+    whole = study.editing.join(first, second)
+    assert study.editing.split(whole, second.recordings[0].id).is_rejected
