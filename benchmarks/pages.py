@@ -70,15 +70,15 @@ def main(families: int = 200) -> None:
             for name, times in idle.items():
                 cells = (f"{statistics.median(one):.2f} ({max(one):.2f})" for one in (times, busy[name]))
                 print(f"{name:28}{next(cells):>14}{next(cells):>16}")
-            print(f"Reloading the tab on Families: {reload_s:.1f} s\n", flush=True)
+            print(f"Reloading the tab on Overview: {reload_s:.1f} s\n", flush=True)
             print(browse_together(server, study, PEOPLE, CROWD_S))
 
 
 def tour(page: Page, rows: Iterator[int], rounds: int) -> dict[str, list[float]]:
-    """Starts and ends on Families."""
+    """Starts and ends on Overview."""
     times = defaultdict(list)
     for _ in range(rounds):
-        times["Day"].append(timed(page, clicker(page.locator(".hb-name a").nth(next(rows)))))
+        times["Day"].append(timed(page, clicker(page.locator(".hb-visit a").nth(next(rows)))))
         times["Zoom"].append(timed(page, clicker(page.get_by_label("Zoom in")), ZOOMED))
         box = page.locator(".nsewdrag").bounding_box()
         times["Click to listen"].append(

@@ -33,6 +33,10 @@ def date_text(day: date, *, year: bool = True) -> str:
     return f"{day:%a} {day.day} {day:%b}" + (f" {day.year}" if year else "")
 
 
+def short_date_text(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
 def count_text(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 

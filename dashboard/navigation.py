@@ -39,14 +39,15 @@ class Page:
 
 
 PAGES = (
-    Page("families", "Families", "home", "Explore", (Permission.BROWSE,)),
+    Page("families", "Overview", "home", "Explore", (Permission.BROWSE,)),
     Page("family", "Family", "family_restroom", "Explore", (Permission.SUMMARIES,), tab_title="Over time"),
     Page("sounds", "Sounds", "graphic_eq", needs=(Permission.BROWSE,), tab_of="family"),
     Page("volume", "Volume vs chaos", "volume_up", needs=(Permission.BROWSE,), tab_of="family"),
     Page("day", "Day", "timeline", "Explore", (Permission.BROWSE,)),
     Page("summary", "Daily summary", "description", "Explore", (Permission.SUMMARIES,)),
     Page("compare", "Compare", "bar_chart", "Explore", (Permission.BROWSE,)),
-    Page("add_recordings", "Add recordings", "upload", "Data", (Permission.ADD,)),
+    Page("add_recordings", "Add recordings", "upload", "Data", (Permission.ADD,), tab_title="Recordings"),
+    Page("roster", "Roster and questionnaires", "groups", needs=(Permission.EDIT,), tab_of="add_recordings"),
     Page("manage", "Manage sessions", "edit_calendar", "Data", (Permission.ADD,)),
     Page("export", "Export", "download", "Data", (Permission.EXPORT,)),
     Page("review", "Review", "hearing", "Accuracy", (Permission.LABEL, Permission.LISTEN)),
@@ -74,7 +75,7 @@ def show_tabs(study: Study, name: str) -> None:
                 st.page_link(tab.script, label=tab.tab_title or tab.title, query_params={"study": study.name})
 
 
-def offer_pages(study: Study, session: Session | None = None, **labels: str) -> None:
+def offer_pages(study: Study, /, session: Session | None = None, **labels: str) -> None:
     """Links to those of the named pages that this user may open."""
     query = {"study": study.name}
     if session:

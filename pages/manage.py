@@ -7,9 +7,16 @@ from dashboard.adding import editing_forms, regrouping_forms, sources
 from dashboard.adding.preview import bullets
 from dashboard.adding.session_text import session_line, session_row, statuses
 from dashboard.context import current_study
+from dashboard.roster.known import mend_course, mend_visit
 from dashboard.widgets.feedback import done
 from dashboard.widgets.selection import choose_family, choose_session
 from dashboard.widgets.text import plain
+
+# The table takes the window's height, less what the heading above and a form below it need.
+TABLE_STYLE = (
+    "<style>div:has(> .st-key-sessions) { flex: none; height: clamp(290px, 100vh - 490px, %dpx) }</style>"
+)
+ROW_PX = 35
 
 study = current_study()
 st.title("Does any session need mending?", anchor=False)
@@ -48,16 +55,20 @@ if sessions:
     rows = [
         session_row(session)
         | {
+            "Visit": session.visit or "",
             "State": states[session.id],
             "Look at": "; ".join(flag.split(". ")[0].rstrip(".") for flag in flags[session.id]),
         }
         for session in listed
     ]
-    st.dataframe(
+    is_long, visit = len(rows) > 7, ["Visit"] if any(session.visit for session in sessions) else []
+    if is_long:
+        st.html(TABLE_STYLE % (ROW_PX * (len(rows) + 1) + 3))
+    st.container(key="sessions", height="stretch" if is_long else "content").dataframe(
         rows,
-        column_order=["Family", "Session", "State", "Look at", "Start", "Start from", "Recorded"],
+        column_order=["Family", "Session", *visit, "State", "Look at", "Start", "Start from", "Recorded"],
         hide_index=True,
-        height=290 if len(rows) > 7 else "auto",
+        height="stretch" if is_long else "auto",
         key="session_table",
         on_select=open_row,
         selection_mode="single-cell",
@@ -76,7 +87,8 @@ if session:
         study.jobs.queue_scoring([session], study.models)
         done("It is in the queue.")
     start, spans, details, move, of_family, delete = st.tabs(
-        ["Start", "Naps and time off", "Details", "Move, join or split", "Family", "Delete"]
+        ["Start", "Naps and time off", "Details", "Move, join or split", "Family", "Delete"],
+        default="Family" if st.query_params.get("tab") == "Family" else None,
     )
     with start:
         editing_forms.mend_start(study, session)
@@ -85,12 +97,15 @@ if session:
     with details:
         editing_forms.mend_details(study, session)
     with move:
+        mend_visit(study, session)
         regrouping_forms.move(study, session)
         regrouping_forms.join(study, session)
         regrouping_forms.split(study, session)
     with of_family:
+        mend_course(study, session.family)
         editing_forms.mend_family(study, session.family)
     if delete.button("Delete this session…", key=f"ask_delete_{session.id}"):
         editing_forms.confirm_deleting_session(session)
 elif family:
+    mend_course(study, family)
     editing_forms.mend_family(study, family)

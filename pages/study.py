@@ -4,6 +4,7 @@ from core.errors import HubbubError
 from core.models.registry import MODEL_SETS
 from dashboard.adding.session_text import remains_lines
 from dashboard.context import current_study, served_library
+from dashboard.roster.timetable import plan_visits
 from dashboard.widgets.feedback import done, showing_problems
 from dashboard.widgets.provenance import point_to_models
 from dashboard.widgets.text import plain
@@ -14,6 +15,8 @@ st.title("How is this study set up?", anchor=False)
 point_to_models(study)
 
 with st.container(width=680):
+    plan_visits(study)
+
     st.subheader("Daytime", anchor=False)
     st.caption(
         "Summaries and comparisons use these hours, so that a 24-hour recording does not look calmer "

@@ -86,6 +86,7 @@ class Course:
     """One family's dates in the study."""
 
     origin: date | None  # the birth or the enrolment, whichever the visits count from
+    birth: date | None
     enrolled: date | None
     has_left: bool
     left_on: date | None

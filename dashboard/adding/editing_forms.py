@@ -179,7 +179,7 @@ def _confirm_deleting_family(family: Family, session_ids: list[int]) -> None:
 
 
 def _ask_attributes(attributes: dict[str, str], key: str) -> dict[str, str]:
-    st.caption("Anything to compare by, such as age, visit or a questionnaire score.")
+    st.caption("Anything to compare by, such as a site or a score. Names and the like are kept, but private.")
     table = pl.DataFrame(
         [*attributes.items(), ("", "")], {"Attribute": pl.String, "Value": pl.String}, orient="row"
     )

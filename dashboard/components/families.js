@@ -21,43 +21,59 @@ function dayStrip(hours, colours) {
   return canvas
 }
 
-function familyRow(family, colours, open) {
-  const link = (page, text) =>
-    el("a", { href: family.links[page], onclick: (event) => open(event, page, family.name) }, text)
-  const levels = family.shares?.map((share, level) => el("i", { style: { flexGrow: share, background: colours[level] } }))
-  return el("tr", {},
-    el("td", { className: "hb-name" }, link("day", family.name), el("small", { title: family.about }, family.about)),
+function levelBar(shares, colours, title) {
+  return el("div", { className: "hb-levels", title }, shares.map((share, level) => el("i", { style: { flexGrow: share, background: colours[level] } })))
+}
+
+function totalCells(family, { colours }, link) {
+  return [
     el("td", {}, String(family.sessions), family.waiting && el("small", {}, family.waiting)),
     el("td", {}, family.recorded_text),
-    el("td", {}, family.latest_text, family.sessions > 0 && el("small", {}, link("summary", "Summary"))),
-    levels
-      ? [el("td", {}, el("div", { className: "hb-levels", title: family.levels_text }, levels), el("small", {}, family.counted_text)),
+    el("td", {}, family.latest_text, family.sessions > 0 && el("small", {}, link(family.summary, "Summary"))),
+    family.shares
+      ? [el("td", {}, levelBar(family.shares, colours, family.levels_text), el("small", {}, family.counted_text)),
          el("td", {}, family.high_text, el("small", {}, family.high_minutes_text))]
       : el("td", { colSpan: 2, className: "hb-hint" }, family.counted_text),
-    el("td", {}, dayStrip(family.hours, colours)))
+    el("td", { className: "hb-spare" }, dayStrip(family.hours, colours))].flat()
+}
+
+function visitCells(family, { colours, day }, link) {
+  return family.visits.map(({ state, text, detail, hint = "", shares, session }) => {
+    const figure = shares
+      ? el("div", { className: "hb-done" }, levelBar(shares, colours, hint), el("span", {}, text))
+      : el("span", { className: "hb-state", attributes: { "data-state": state } }, text)
+    const content = [figure, el("small", {}, detail || "\u00a0")]
+    const address = `${day}&${new URLSearchParams({ family: family.name, session })}`
+    return el("td", { className: "hb-visit", title: hint }, session ? link(address, content) : content)
+  })
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  const { families, colours, plotlyUrl } = JSON.parse(data.json)
-  const open = (event, page, family) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return
-    event.preventDefault()
-    setTriggerValue("open", { page, family })
-  }
+  const given = JSON.parse(data.json)
+  const { families, visits, plotlyUrl } = given
+  const link = (href, content) =>
+    el("a", { href, onclick: (event) => openInPlace(event, () => setTriggerValue("open", href)) }, content)
+  const familyRow = (family) =>
+    el("tr", {},
+      el("td", { className: "hb-name" }, link(family.link, family.name), el("small", { title: family.about }, family.about)),
+      (visits ? visitCells : totalCells)(family, given, link))
+  const columns = visits ? [COLUMNS[0], ...visits.map(([name, done], index) => [name, `visit${index + 1}`, done])] : COLUMNS
+  for (const family of families) family.visits?.forEach((cell, index) => (family[`visit${index + 1}`] = cell.rank))
   const holder = parentElement.querySelector(".hb-families") ?? parentElement.appendChild(el("div", { className: "hb-families" }))
 
   function show() {
     const shownBefore = holder.querySelectorAll("tbody tr").length // so that a redraw keeps the reader's place
     const address = new URL(location.href)
     const sort = holder.dataset.sort ?? address.searchParams.get("sort") ?? "name"
-    const [key, sign] = sort.startsWith("-") ? [sort.slice(1), -1] : [sort, 1]
+    const asked = sort.startsWith("-") ? [sort.slice(1), -1] : [sort, 1]
+    const [key, sign] = columns.some(([, field]) => field === asked[0]) ? asked : ["name", 1]
     const compare = (a, b) =>
       (a[key] == null) - (b[key] == null) ||
       sign * (typeof a[key] === "string" ? collator.compare(a[key], b[key]) : a[key] - b[key])
-    const heading = ([title, field]) => {
+    const heading = ([title, field, detail]) => {
       if (!field) {
         const hours = el("small", { className: "hb-hours" }, ["00", "06", "12", "18", "24"].map((hour) => el("span", {}, hour)))
-        return el("th", {}, title, hours)
+        return el("th", { className: "hb-spare" }, title, hours)
       }
       const resort = () => {
         holder.dataset.sort = (field === key ? sign > 0 : field !== "name") ? `-${field}` : field
@@ -66,19 +82,19 @@ export default function ({ data, parentElement, setTriggerValue }) {
         show()
       }
       const order = field === key ? (sign > 0 ? "ascending" : "descending") : "none"
-      return el("th", { attributes: { "aria-sort": order } }, el("button", { onclick: resort }, title))
+      return el("th", { attributes: { "aria-sort": order } }, el("button", { onclick: resort }, title), detail && el("small", {}, detail))
     }
     const [body, waiting] = [el("tbody"), families.toSorted(compare)]
     const more = () => {
       holder.scrolling?.disconnect()
-      body.append(...waiting.splice(0, ROWS_AT_A_TIME).map((family) => familyRow(family, colours, open)))
+      body.append(...waiting.splice(0, ROWS_AT_A_TIME).map(familyRow))
       if (!waiting.length) return
       holder.scrolling = new IntersectionObserver((seen) => seen.some((row) => row.isIntersecting) && more())
       for (const row of [...body.rows].slice(-8)) holder.scrolling.observe(row)
     }
     more()
     while (body.rows.length < shownBefore && waiting.length) more()
-    holder.replaceChildren(el("table", { className: "hb-table" }, el("thead", {}, el("tr", {}, COLUMNS.map(heading))), body))
+    holder.replaceChildren(el("table", { className: "hb-table" }, el("thead", {}, el("tr", {}, columns.map(heading))), body))
   }
   show()
   setTimeout(() => loadPlotly(plotlyUrl), 500) // while the user reads, so that the first chart is quick

@@ -79,6 +79,8 @@ def test_from_the_list_of_families_to_hearing_a_burst(tab, home):
     tab.get_by_role("button", name="Recorded").click()
     expect(names).to_have_text(["Ash", ODD_NAME])
     names.first.click()
+    tab.wait_for_url("**/family?*")
+    tab.get_by_test_id("stSidebarNav").get_by_role("link", name="Day").click()
 
     x, y = at(tab, 17)
     expect(tab.locator(".xtick").first).to_contain_text("12:00")

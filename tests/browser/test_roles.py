@@ -10,8 +10,8 @@ from tests.team import OURS, PASSWORD, THEIRS, build_team
 VIEWS = {
     "admin": ("families", ["Review"]),
     "listener": ("families", ["People", "Activity log"]),
-    "clinician": ("family", ["Families", "Day", "Export", "Add recordings"]),
-    "uploader": ("add_recordings", ["Families", "Daily summary", "Export"]),
+    "clinician": ("family", ["Overview", "Day", "Export", "Add recordings"]),
+    "uploader": ("add_recordings", ["Overview", "Daily summary", "Export"]),
 }
 
 

@@ -25,6 +25,7 @@ WHO_OPENS = {
     "volume": STAFF,
     "compare": STAFF,
     "add_recordings": ADDERS,
+    "roster": STAFF,
     "manage": ADDERS,
     "export": STAFF,
     "review": {"listener"},

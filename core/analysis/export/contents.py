@@ -6,6 +6,8 @@ from functools import partial
 
 from core.analysis.export import labels
 from core.analysis.export.tables import Pieces, Tables
+from core.analysis.overview import flow
+from core.analysis.overview.standing import Standing
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,11 @@ class Table:
     is_long: bool = False  # it reads every session's scores
     needs_scores: bool = True
     definitions: Mapping[str, str] = field(default_factory=dict)  # of columns that are its own
+
+
+def _flow(tables: Tables) -> Pieces:
+    """Of the whole study, whichever sessions and hours the export is about."""
+    yield tables.finished(flow.flow_counts(Standing.of(tables.study)))
 
 
 TABLES = {
@@ -37,5 +44,11 @@ TABLES = {
         labels.labels,
         needs_scores=False,
         definitions=labels.DEFINITIONS,
+    ),
+    "flow": Table(
+        "Families by arm and visit, for a participant-flow diagram",
+        _flow,
+        needs_scores=False,
+        definitions=flow.DEFINITIONS,
     ),
 }

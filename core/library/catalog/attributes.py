@@ -53,6 +53,7 @@ class FamilyAttributes:
         left = next(_meaning(LEFT_STUDY, self._of_family), "")
         return Course(
             self._origin({}),
+            self._date(BIRTH_DATE, {}),
             self._date(ENROLLED, {}),
             says_yes(left),
             stored_date(left),

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from core.data.attributes import AGE_MONTHS, BIRTH_DATE, VISIT, attribute_title, meaning_of
 from core.data.names import clean_name
 from core.data.records import Family
+from core.data.visits import same_visit
 from core.errors import HubbubError
 from core.formats.clock import zone_named
 from core.library.access.gate import Gate
@@ -85,11 +86,11 @@ class Attributes:
         given = checked_attributes(
             {clean_name(name, "attribute"): text.strip() for name, text in attributes.items()}
         )
-        changes = [Change(family.name, visit, name, None, text or None) for name, text in given.items()]
+        changes = [Change(family.name, visit, name, None, text) for name, text in given.items() if text]
         with self._gate.write("edited family", f"{family.name}: {', '.join(given)}") as connection:
             self._apply(connection, changes)
-            if not visit:
-                _erase(connection, _families.id == family.id, {name for name in given if not given[name]})
+            if emptied := {name for name in given if not given[name]}:
+                _erase(connection, _families.id == family.id, emptied, visit)
 
     def private_of(self, family: Family) -> dict[str, str]:
         """With those of its visits and sessions."""
@@ -191,13 +192,26 @@ def _store(connection: sa.Connection, family_id: int, stored: Stored) -> None:
     connection.execute(change.values(attributes=stored[OF_FAMILY], visit_attributes=by_visit))
 
 
-def _erase(connection: sa.Connection, which: sa.ColumnElement[bool], names: set[str]) -> None:
+def _erase(
+    connection: sa.Connection, which: sa.ColumnElement[bool], names: set[str], only_visit: str = OF_FAMILY
+) -> None:
+    """Hubbub's own name for an attribute stands for all its spellings."""
+
+    def is_meant(visit: str) -> bool:
+        return not only_visit or bool(visit and same_visit(visit, [only_visit]))
+
     def without(attributes: dict[str, str]) -> dict[str, str]:
-        return {name: text for name, text in attributes.items() if name not in names}
+        return {name: text for name, text in attributes.items() if names.isdisjoint((name, meaning_of(name)))}
 
     for row in connection.execute(schema.families.select().where(which)).all():
-        _store(connection, row.id, {visit: without(own) for visit, own in _stored(row).items()})
+        _store(
+            connection,
+            row.id,
+            {visit: without(own) if is_meant(visit) else own for visit, own in _stored(row).items()},
+        )
+    if only_visit:
+        return
     for row in connection.execute(schema.sessions.select().join(schema.families).where(which)).all():
-        if names & row.attributes.keys():
+        if without(row.attributes) != row.attributes:
             change = schema.sessions.update().where(_sessions.id == row.id)
             connection.execute(change.values(attributes=without(row.attributes)))

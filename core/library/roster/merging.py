@@ -32,7 +32,7 @@ class MergeOptions:
     visit: str = ""  # of rows that name none
     visit_names: Mapping[str, str] = field(default_factory=dict)  # the study's, by the table's
     columns: tuple[str, ...] = ()  # names or patterns, such as "chaos_*"; none means all
-    of_family: Mapping[str, bool] = field(default_factory=dict)  # by column, where the guess is wrong
+    of_family: tuple[str, ...] = ()  # columns that hold at every visit, though asked at one
 
 
 class Change(NamedTuple):
@@ -96,11 +96,12 @@ def plan_merge(
     earlier_visits = sorted({visit for one in stored.values() for visit in one if visit})
     entries = _with_visit_names(entries, options, timetable, earlier_visits, merge)
     known_names = {heading_key(name): name for one in stored.values() for own in one.values() for name in own}
+    lasting = _chosen(roster, options.of_family) if options.of_family else []
     for heading in _chosen(roster, options.columns):
         filled = [entry for entry in entries if heading in entry.values]
         name = known_names.get(heading_key(heading), heading)
         is_private = any(privacy.hides(name, entry.values[heading]) for entry in filled)
-        of_family = options.of_family.get(heading, _is_lasting(heading, filled, is_private, timetable))
+        of_family = heading in lasting or _is_lasting(heading, filled, is_private, timetable)
         if of_family and not is_private:  # as in a list of recordings
             short = re.sub(r"(?i)^family[ _](?=.)", "", heading)
             name = known_names.get(heading_key(heading)) or known_names.get(heading_key(short), short)
