@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
@@ -26,16 +27,14 @@ bench: $(VENV)/.all
 
 # Pins every extra for every system. CUDA wheels are left to whichever torch build pip picks.
 requirements: $(VENV)/.all
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate --quiet \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --upgrade --no-annotate --quiet \
 		--custom-compile-command "make requirements" --output-file requirements.txt
 	$(BIN)/python -c "import pathlib, re; pins = pathlib.Path('requirements.txt'); \
 		pins.write_text(re.sub(r'(?m)^(nvidia-|cuda-|triton=).*\n', '', pins.read_text()))"
 
 $(BIN)/python:
-	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Hubbub needs Python 3.11 or later.')"
-	@$(PYTHON) -c "import platform, sys; \
-		is_too_new = (sys.platform, platform.machine()) == ('darwin', 'x86_64') and sys.version_info >= (3, 14); \
-		sys.exit(is_too_new and 'On an Intel Mac, Hubbub needs Python 3.11 to 3.13. Add PYTHON=python3.13')"
+	@$(PYTHON) -V 2>/dev/null | grep -qF ' $(PYTHON_VERSION).' || \
+		{ echo "Hubbub needs Python $(PYTHON_VERSION). Get it from python.org, or add PYTHON=its path."; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.base: pyproject.toml requirements.txt | $(BIN)/python
@@ -43,5 +42,6 @@ $(VENV)/.base: pyproject.toml requirements.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/.all: pyproject.toml requirements.txt | $(BIN)/python
-	$(BIN)/python -m pip install --requirement requirements.txt --editable .
+	$(BIN)/python -m pip install --constraint requirements.txt uv
+	$(BIN)/uv pip install --python $(BIN)/python --requirement requirements.txt --editable .
 	touch $@ $(VENV)/.base

@@ -37,18 +37,17 @@ def test_only_the_time_zones_may_be_of_any_later_release():
 
 
 @pytest.mark.parametrize(
-    ("platform", "python", "wanted"),
+    ("platform", "wanted"),
     [
-        ("x86_64-apple-darwin", "3.13", "pyproject.toml"),
-        ("aarch64-apple-darwin", "3.14", "pyproject.toml"),
-        ("x86_64-pc-windows-msvc", "3.14", "pyproject.toml"),
-        ("x86_64-manylinux_2_28", "3.14", "requirements.txt"),
+        ("aarch64-apple-darwin", "pyproject.toml"),
+        ("x86_64-pc-windows-msvc", "pyproject.toml"),
+        ("x86_64-manylinux_2_28", "requirements.txt"),
     ],
 )
-def test_the_pins_install_on_other_systems_with_no_compiler(platform, python, wanted, monkeypatch):
+def test_the_pins_install_on_other_systems_with_no_compiler(platform, wanted, monkeypatch):
     monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", "14.0")
     command = [sys.executable, "-m", "uv", "pip", "compile", wanted, "--constraints", "requirements.txt"]
-    command += ["--only-binary=:all:", "--python-platform", platform, "--python-version", python]
+    command += ["--only-binary=:all:", "--python-platform", platform]
     finished = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
 

@@ -27,8 +27,8 @@ def test_a_day_in_words(study):
         "It was calm (no or low chaos) for 2 h 00 min (50%). The longest calm stretch lasted 2 h 00 min, "
         "from 09:00.",
         "Chaos was high for 20 min (8.3%), most of all in the hour from 11:00. "
-        "The main sounds during high chaos: infant crying, steady noise alone and TV. Without the infant's crying, household "
-        "chaos was high for 8 min (3.3%). The infant cried for 12 min (5.0%).",
+        "The main sounds during high chaos: infant crying, steady noise alone and TV. "
+        "Without the infant's crying, household chaos was high for 8 min (3.3%). The infant cried for 12 min (5.0%).",
         "There is no earlier day with the same hours to compare with.",
     ]
     assert (summary.period, summary.warnings, summary.notes) == ("Mon 2 Mar 2026", [], ["Teething."])

@@ -135,7 +135,9 @@ class Database:
         return connection
 
     def _connect_to_file(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            self.path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
+        )
         connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
         return connection
 

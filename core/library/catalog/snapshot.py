@@ -127,7 +127,7 @@ def _session(
     )
 
 
-def _record(kind: type[Record], row: Row, **values: Any) -> Record:
+def _record[Record](kind: type[Record], row: Row, **values: Any) -> Record:
     """Its other fields come from the columns of the same names."""
     columns = row._mapping
     return kind(**{name: columns[name] for name in kind.__annotations__ if name in columns} | values)

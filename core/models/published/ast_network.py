@@ -65,7 +65,7 @@ class Normalisation(msgspec.Struct, frozen=True):
     sampling_rate: Literal[16000] = 16000
 
 
-def read_settings(path: Path, kind: type[Settings]) -> Settings:
+def read_settings[Settings](path: Path, kind: type[Settings]) -> Settings:
     require_files(path)
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)

@@ -95,7 +95,7 @@ def evaluation_tables(request: Request) -> Response:
     return Response(content.getvalue(), media_type="application/zip", headers=headers)
 
 
-def _posted(
+def _posted[Body](
     kind: type[Body], handle: Callable[[Study, Body], Any]
 ) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
