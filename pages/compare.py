@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.summaries.comparison import MENU, MOST_LINES, Comparison, attribute_names
+from core.analysis.summaries.comparison import MOST_LINES, Comparison, attribute_names, menu
 from core.analysis.summaries.intervals import FEWEST_FOR_A_SLOPE
 from core.wording import count_text
 from dashboard.charts import comparison as charts
@@ -18,7 +18,8 @@ sessions = study.sessions.all()
 if not sessions:
     browsing.stop_empty(study, "No family has been recorded in this study yet.")
 with browsing.controls():
-    measure = MENU[choose("Measure", "measure", {title: title for title in MENU}, width=170)]
+    measures = menu(sessions)
+    measure = measures[choose("Measure", "measure", {title: title for title in measures}, width=170)]
     attributes = {
         name: f"Attribute: {name}" if name == "Family" else name for name in attribute_names(sessions)
     }

@@ -6,6 +6,8 @@ import av
 import numpy as np
 import soundfile
 
+from tests.tracks import its_segments
+
 RATE_HZ = 16_000
 
 _FFMPEG_CODECS = {".mp3": "libmp3lame", ".m4a": "aac", ".wma": "wmav2", ".opus": "libopus", ".aac": "aac"}
@@ -63,11 +65,12 @@ def stamp_like_audiomoth(path, text):
     append_wav_chunk(path, b"LIST", b"INFOICMT" + struct.pack("<I", len(comment)) + comment)
 
 
-def write_its(path, parts, standard_offset_s=-21600, uses_dst=1):
-    """`parts` are (UTC start, audio onset, audio offset)."""
+def write_its(path, parts, standard_offset_s=-21600, uses_dst=1, segments=()):
+    """`parts` are (UTC start, audio onset, audio offset). For `segments`, see `tests.tracks`."""
     recordings = "".join(
         f'<Recording num="{number}" startClockTime="{start}Z" startTime="PT{onset_s:.2f}S" '
-        f'endTime="PT{offset_s:.2f}S"/>'
+        f'endTime="PT{offset_s:.2f}S"><Conversation type="AICF">'
+        f"{its_segments(one for one in segments if onset_s <= one[0] < offset_s)}</Conversation></Recording>"
         for number, (start, onset_s, offset_s) in enumerate(parts, start=1)
     )
     path.write_text(

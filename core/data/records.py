@@ -8,6 +8,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from core.data.attributes import AGE_MONTHS, VISIT, meaning_of
+from core.data.tracks import Link, Track
 from core.data.visits import NO_VISIT, Timetable
 from core.files import file_version
 
@@ -78,6 +79,7 @@ class Recording:
     in_library: bool = False
     notes: tuple[str, ...] = ()
     spans: tuple[Span, ...] = ()
+    links: tuple[Link, ...] = ()  # to tracks
     other_version: str = field(default="", compare=False)  # of a file that took its place
 
     @property
@@ -193,6 +195,16 @@ class Session:
     @property
     def recordings(self) -> list[Recording]:
         return list({part.recording.id: part.recording for part in self.parts}.values())
+
+    @property
+    def tracks(self) -> list[Track]:
+        own = (
+            link.track
+            for part in self.parts
+            for link in part.recording.links
+            if link.onset_s < part.offset_s and part.onset_s < link.offset_s
+        )
+        return list({track.id: track for track in own}.values())
 
     @property
     def spans(self) -> list[Span]:

@@ -1,13 +1,16 @@
-"""The timing in a LENA .its file. The child's details and LENA's own labels are never read."""
+"""The timing and the segments in a LENA .its file. The child's details are never read."""
 
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 from xml.parsers import expat
+from xml.sax.saxutils import quoteattr
 
 from core.audio.discover import is_clutter
 from core.audio.embedded_start import is_plausible_start
@@ -16,6 +19,9 @@ from core.formats.file_names import LENA_NAME
 
 MAX_BYTES = 500_000_000
 _MAX_DEPTH = 50
+TURN_TYPES = ("TIFR", "TIMR")  # a response from an adult or the child, which completes a turn
+_WORDS = ("femaleAdultWordCnt", "maleAdultWordCnt")
+_OF_SEGMENT = ("spkr", "startTime", "endTime", *_WORDS, "childUttCnt", "conversationInfo")
 _DURATION = re.compile(r"PT?(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?")
 
 
@@ -32,6 +38,8 @@ class ItsPart:
 class ItsTiming:
     parts: tuple[ItsPart, ...]
     standard_offset_s: int | None  # names no zone, so it serves only to check the family's
+    location: str = field(default="", compare=False)  # to read its segments from
+    skipped_s: float = 0  # of the audio that the file describes, before these parts
 
     @property
     def is_anonymised(self) -> bool:
@@ -39,34 +47,50 @@ class ItsTiming:
         return not is_plausible_start(self.parts[0].start)
 
 
+class ItsSegment(NamedTuple):
+    onset_s: float
+    offset_s: float
+    label: str
+    adult_words: float
+    turns: int
+    child_vocalisations: int
+
+
+class _Content(NamedTuple):
+    """Attributes, as the file has them."""
+
+    recordings: list[dict[str, str]]
+    zone: dict[str, str]
+    segments: list[dict[str, str]]
+
+
 def read_its(path: Path, name: str = "") -> ItsTiming:
     """`name` stands for the file in messages."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"it is over {MAX_BYTES // 10**6} MB")
-        recordings, zone = _timing_attributes(path)
-        parts = sorted(map(_part, recordings), key=lambda part: part.onset_s)
-        parts = [part for part in parts if part.offset_s > part.onset_s]
-        if not parts:
-            raise ValueError("it lists no recordings")
-        offset_s = zone.get("StandardSecondsOffset")
-        return ItsTiming(tuple(parts), int(offset_s) if offset_s else None)
-    except (OSError, expat.ExpatError, ValueError, LookupError, OverflowError) as error:
-        cause = f"a recording lacks {error}" if isinstance(error, KeyError) else error
-        raise HubbubError(
-            f"{name or path.name} cannot be read as a LENA .its file ({cause}). "
-            "Export it from LENA again, or add the audio without it."
-        ) from error
+    with _in_words(name or path.name, "a recording"):
+        return _timing(_content(path, with_segments=False), path)
 
 
-def write_timing(timing: ItsTiming) -> bytes:
-    """An .its file with nothing else in it."""
+def read_its_segments(path: Path, name: str = "") -> tuple[ItsTiming, list[ItsSegment]]:
+    with _in_words(name or path.name, "a recording or segment"):
+        content = _content(path, with_segments=True)
+        return _timing(content, path), sorted(map(_segment, content.segments))
+
+
+def without_the_child(path: Path, name: str) -> bytes:
+    """The .its file with nothing in it but what is read here."""
+    with _in_words(name, "a recording"):
+        content = _content(path, with_segments=True)
+        timing = _timing(content, path)
     offset_s = timing.standard_offset_s
     zone = "" if offset_s is None else f'<Audio><TimeZone StandardSecondsOffset="{offset_s}"/></Audio>'
+    segments = "".join(
+        f"<Segment {' '.join(f'{key}={quoteattr(text)}' for key, text in one.items())}/>"
+        for one in content.segments
+    )
     recordings = "".join(
-        f'<Recording startClockTime="{part.start.isoformat()}" '
-        f'startTime="PT{part.onset_s:f}S" endTime="PT{part.offset_s:f}S"/>'
-        for part in timing.parts
+        f'<Recording startClockTime="{part.start.isoformat()}" startTime="PT{part.onset_s:f}S" '
+        f'endTime="PT{part.offset_s:f}S">{"" if number else segments}</Recording>'
+        for number, part in enumerate(timing.parts)
     )
     return f"<ITS><ProcessingUnit>{zone}{recordings}</ProcessingUnit></ITS>".encode()
 
@@ -109,18 +133,35 @@ def _name_keys(path: Path) -> list[str]:
     return [path.stem.casefold(), *([f"/{lena_name(path)}/{lena_number(path)}"] if lena_name(path) else [])]
 
 
-def _timing_attributes(path: Path) -> tuple[list[dict[str, str]], dict[str, str]]:
-    """Of the recordings and the time zone. No tree is built, as nearly all of the file is of no use."""
+@contextmanager
+def _in_words(name: str, element: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, expat.ExpatError, ValueError, LookupError, OverflowError) as error:
+        cause = f"{element} lacks {error}" if isinstance(error, KeyError) else error
+        raise HubbubError(
+            f"{name} cannot be read as a LENA .its file ({cause}). "
+            "Export it from LENA again, or add the audio without it."
+        ) from error
+
+
+def _content(path: Path, *, with_segments: bool) -> _Content:
+    """No tree is built, as most of the file is of no use."""
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"it is over {MAX_BYTES // 10**6} MB")
     tags: list[str] = []
-    recordings, zone = [], {}
+    content = _Content([], {}, [])
 
     def opened(tag: str, attributes: dict[str, str]) -> None:
-        if tag == "Recording" and tags == ["ITS", "ProcessingUnit"]:  # Bar elements repeat them further down
-            recordings.append(attributes)
-        elif tag == "TimeZone" and tags[-1:] == ["Audio"]:
-            zone.update(attributes)
-        elif len(tags) == _MAX_DEPTH:
+        if len(tags) == _MAX_DEPTH:
             raise ValueError("it is nested too deeply")
+        if tag == "Segment":
+            if with_segments and tags[2:3] == ["Recording"]:
+                content.segments.append({key: attributes[key] for key in _OF_SEGMENT if key in attributes})
+        elif tag == "Recording" and tags == ["ITS", "ProcessingUnit"]:  # Bar elements repeat them
+            content.recordings.append(attributes)
+        elif tag == "TimeZone" and tags[-1:] == ["Audio"]:
+            content.zone.update(attributes)
         tags.append(tag)
 
     def refuse_entity(*_: object) -> None:
@@ -131,7 +172,27 @@ def _timing_attributes(path: Path) -> tuple[list[dict[str, str]], dict[str, str]
     parser.EndElementHandler = lambda _: tags.pop()
     with path.open("rb") as file:
         parser.ParseFile(file)
-    return recordings, zone
+    return content
+
+
+def _timing(content: _Content, path: Path) -> ItsTiming:
+    parts = sorted(map(_part, content.recordings), key=lambda part: part.onset_s)
+    parts = [part for part in parts if part.offset_s > part.onset_s]
+    if not parts:
+        raise ValueError("it lists no recordings")
+    offset_s = content.zone.get("StandardSecondsOffset")
+    return ItsTiming(tuple(parts), int(offset_s) if offset_s else None, str(path))
+
+
+def _segment(attributes: dict[str, str]) -> ItsSegment:
+    """Counted as ChildProject counts."""
+    onset_s, offset_s = _seconds(attributes["startTime"]), _seconds(attributes["endTime"])
+    words, label = sum(float(attributes.get(key, 0)) for key in _WORDS), attributes["spkr"]
+    vocalisations = int(attributes.get("childUttCnt", 0))
+    if not (onset_s <= offset_s and 0 <= words < 1e6 and 0 <= vocalisations < 1e6 and len(label) <= 4):
+        raise ValueError(f"the segment at {onset_s:g} s makes no sense")
+    is_turn = any(f"|{kind}|" in attributes.get("conversationInfo", "") for kind in TURN_TYPES)
+    return ItsSegment(onset_s, offset_s, label, words, int(is_turn), vocalisations)
 
 
 def _part(attributes: dict[str, str]) -> ItsPart:

@@ -35,6 +35,13 @@ class Folders:
     def models(self) -> Path:
         return self.root / "models"
 
+    @property
+    def tracks(self) -> Path:
+        return self.root / "tracks"
+
+    def track(self, content_hash: str) -> Path:
+        return self.tracks / f"{content_hash}.parquet"
+
     def derived(self, session_id: int) -> Path:
         """Tables that can be rebuilt from the scores at any time."""
         return self.root / "derived" / str(session_id)

@@ -32,6 +32,7 @@ from core.library.sessions.removal import Removal
 from core.library.sessions.sessions import Sessions
 from core.library.sessions.spans import Spans
 from core.library.sessions.switching import Switch
+from core.library.sessions.tracks import Tracks
 from core.models.card import Model, ModelSet
 from core.models.registry import Registry
 
@@ -51,6 +52,7 @@ class Study:
         self.episodes = Episodes(gate)
         self.predictions = Predictions(gate)
         self.spans = Spans(gate)
+        self.tracks = Tracks(gate)
         self.audio = Audio(gate)
         self.jobs = Jobs(gate)
         self.intake = Intake(gate)

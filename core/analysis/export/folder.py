@@ -68,6 +68,7 @@ class Export:
                 raise HubbubError(f"'{unknown[0]}' cannot be exported. Choose from: {', '.join(known)}.")
         sessions = study.sessions.all() if sessions is None else sessions
         study.results.verify(sessions)
+        study.tracks.verify(sessions)
         self.selection = Selection.of(study, study.sessions.refreshed(sessions), scope, progress)
         needs_scores = any(name not in TABLES or TABLES[name].needs_scores for name in what)
         exported = self.selection.scored if needs_scores else self.selection.sessions
@@ -94,7 +95,8 @@ class Export:
                 file.write(content)
 
         def defined(name: str, pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-            definitions = {**DICTIONARY, **tables.attributes.definitions, **TABLES[name].definitions}
+            definitions = {**DICTIONARY, **tables.attributes.definitions, **tables.track_definitions}
+            definitions |= TABLES[name].definitions
             for piece in pieces:
                 for column, dtype in piece.schema.items():
                     dictionary[name, column] = definitions[column], _type_name(dtype)

@@ -12,6 +12,7 @@ from core.analysis.summaries.measures import measure
 from core.analysis.summaries.moments import episodes, main_sounds
 from core.analysis.summaries.selection import DAY, REJECTED, Selection, place
 from core.data.attributes import AGE_MONTHS, VISIT
+from core.data.track_measures import channels_in, track_measures
 from core.data.vocabulary import TAGS
 from core.library.derived.overlap import Stretch
 from core.library.derived.period_sums import PeriodSums, with_overlap
@@ -97,6 +98,7 @@ class Tables:
         for timeline in self.timelines():
             session = timeline.session
             slices = with_overlap(timeline.slices, self._overlaps.get(session.id, []))
+            slices = self.study.tracks.with_sums(session, slices, self.selection.scored)
             sums = place(PeriodSums(session, slices, period_s).without(scope.omit), [session], scope)
             yield self._by_period(sums, sequences=False)
 
@@ -203,6 +205,10 @@ class Tables:
         return Attributes(self.selection.sessions)
 
     @cached_property
+    def track_definitions(self) -> dict[str, str]:
+        return {one.name: one.words for one in track_measures(channels_in(self.selection.scored))}
+
+    @cached_property
     def _by_session(self) -> pl.DataFrame:
         return self.attributes.typed(self.attributes.table)
 
@@ -237,7 +243,9 @@ class Tables:
             )
             .with_columns(local_time=local_time())
         )
-        return self.with_attributes(table.select(*_PERIOD, *_PERIOD_ACCOUNTS, *_present(table, FIGURES)))
+        return self.with_attributes(
+            table.select(*_PERIOD, *_PERIOD_ACCOUNTS, *_present(table, FIGURES | self.track_definitions))
+        )
 
     def _summarised(self, table: pl.DataFrame, keys: list[str], daytime: pl.Expr) -> pl.DataFrame:
         zones = {session.family.name: session.family.zone for session in self.selection.sessions}
@@ -246,7 +254,7 @@ class Tables:
             for family, at in table.select("family", "longest_calm_utc").iter_rows()
         ]
         table = table.with_columns(longest_calm_start=pl.Series(starts, dtype=pl.String), daytime=daytime)
-        return table.select(*keys, *_present(table, ACCOUNTS | FIGURES | BREAKDOWNS))
+        return table.select(*keys, *_present(table, ACCOUNTS | FIGURES | self.track_definitions | BREAKDOWNS))
 
     def with_attributes(self, table: pl.DataFrame) -> pl.DataFrame:
         return self.finished(table.join(self._by_session, on="session_id", maintain_order="left"))

@@ -1,5 +1,6 @@
 """Families side by side, grouped by an attribute or set against one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from core.analysis.summaries.selection import Selection
 from core.audio.discover import natural_key
 from core.data.measures import MEASURES, SHARE, Measure
 from core.data.records import Session
+from core.data.track_measures import channels_in, track_measures
 
 MOST_LINES = 8
 EVERYONE = "All families"
@@ -30,7 +32,7 @@ class MenuItem(NamedTuple):
 
     def text(self, value: float) -> str:
         decimals = 2 if self.unit in ("0 to 3", "bits", "r") else 1
-        unit = {"% of time": "%", "0 to 3": "", "r": ""}.get(self.unit, f" {self.unit}")
+        unit = {"% of time": "%", "0 to 3": "", "r": "", "": ""}.get(self.unit, f" {self.unit}")
         return f"{value:.{decimals}f}{unit}".replace("-", "−")
 
 
@@ -50,6 +52,11 @@ _CHOICES = [
     MenuItem("Steadiness of volume", "r", pl.col("level_autocorrelation"), 2, sequences=True, limits=(-1, 1)),
 ]
 MENU = {one.title: one for one in sorted(_CHOICES, key=lambda one: one.menu_rank)}
+
+
+def menu(sessions: Iterable[Session]) -> dict[str, MenuItem]:
+    """MENU, and after it the measures of these sessions' tracks."""
+    return MENU | {one.title: _choice(one) for one in track_measures(channels_in(sessions)) if one.title}
 
 
 def attribute_names(sessions: list[Session]) -> list[str]:
@@ -163,6 +170,8 @@ class Comparison:
 
     def _measured(self, *by: str) -> pl.DataFrame:
         table = measure(self._hours, ["label", "family", *by], sequences=self.measure.sequences)
+        lacking = set(self.measure.value.meta.root_names()) - set(table.columns)  # a track that none here has
+        table = table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in lacking)
         return table.select("family", *by, "counted_min", group="label", value=self.measure.value).drop_nulls(
             "value"
         )

@@ -6,6 +6,7 @@ import polars as pl
 
 from core.analysis.summaries.sequences import sequence_measures
 from core.data.measures import LEVEL_SECONDS, LEVEL_WORDS, MEASURES, SOUNDS_BY_LEVEL
+from core.data.track_measures import is_track_sum, measures_in
 from core.library.derived.period_sums import PAIR_SUMS, SUMS
 
 LEVEL_MINUTES = tuple(f"chaos_{word}_min" for word in LEVEL_WORDS)
@@ -31,8 +32,10 @@ def measure(sums: pl.DataFrame, by: Sequence[str], *, sequences: bool = False) -
     totals = {f"{name}_min": pl.sum(f"{name}_s") / 60 for name in _ACCOUNTS}
     groups = accounts.group_by(by).agg(**totals).sort(by, nulls_last=True).with_row_index("group")
     counted = sums.filter(in_daytime, "included").join(groups.select("group", *by), on=by, nulls_equal=True)
-    summed = counted.group_by("group").agg(pl.sum("omitted_s", *SUMS, *PAIR_SUMS))
+    of_tracks = tuple(filter(is_track_sum, sums.columns))
+    summed = counted.group_by("group").agg(pl.sum("omitted_s", *SUMS, *PAIR_SUMS, *of_tracks))
     values = _VALUES | {"level_autocorrelation": _autocorrelation()} if sequences else _VALUES
+    values = values | {one.name: one.value for one in measures_in(of_tracks)}
     table = (
         groups.join(summed, on="group", how="left", maintain_order="left")
         .with_columns(counted_s=pl.sum_horizontal(LEVEL_SECONDS))

@@ -187,6 +187,35 @@ labels = _table(
     _required("created_at", UtcTime, default=now),
 )
 
+tracks = _table(
+    "tracks",
+    _belongs_to("study_id", "studies"),
+    _required("name", Text),
+    _required("kind", Text),
+    _required("content_hash", Text),  # names its file
+    _required("source", Text),
+    _required("simulated", Boolean),
+    _required("unit", Text),
+    _required("states", JSON),
+    _required("first_s", Float),
+    _required("last_s", Float),
+    _required("step_s", Float),
+    Column("origin", UtcTime),
+    _required("timezone", Text),
+    _required("offset_s", Float),
+    _required("drift", Float),
+    _required("withdrawn", JSON),
+)
+
+track_links = _table(
+    "track_links",
+    _belongs_to("track_id", "tracks"),
+    _belongs_to("recording_id", "recordings"),
+    _required("onset_s", Float),
+    Column("offset_s", Float),  # empty: to the end of the file
+    _required("shift_s", Float),
+)
+
 jobs = _table(
     "jobs",
     _belongs_to("study_id", "studies"),

@@ -15,6 +15,7 @@ from core.data.visits import Course
 from core.errors import HubbubError
 from core.library.catalog import schema
 from core.library.catalog.attributes import FamilyAttributes, stored_timetable
+from core.library.catalog.track_store import read_links
 from core.library.catalog.withdrawals import Withdrawals
 
 Row = sa.Row[Any]
@@ -81,7 +82,7 @@ def read_snapshot(
 
 
 def read_recordings(connection: sa.Connection, ids: sa.Select[int], root: Path) -> dict[int, Recording]:
-    marked, withdrawn = defaultdict(list), Withdrawals(connection)
+    marked, withdrawn, links = defaultdict(list), Withdrawals(connection), read_links(connection, ids)
     for row in connection.execute(
         schema.spans.select().where(schema.spans.c.recording_id.in_(ids)).order_by("id")
     ):
@@ -91,9 +92,8 @@ def read_recordings(connection: sa.Connection, ids: sa.Select[int], root: Path) 
         in_library = not Path(row.path).is_absolute()
         location = str(root / row.path) if in_library else row.path
         spans = (*marked[row.id], *withdrawn.of_recording(row))
-        return _record(
-            Recording, row, location=location, in_library=in_library, notes=tuple(row.notes), spans=spans
-        )
+        own = {"notes": tuple(row.notes), "spans": spans, "links": tuple(links.get(row.id, ()))}
+        return _record(Recording, row, location=location, in_library=in_library, **own)
 
     return {
         row.id: recording(row)

@@ -15,6 +15,7 @@ from core.models.registry import Registry
 from core.scoring.cache import ScoreCache
 
 KEPT_TABLES = 10_000
+KEPT_COURSES = 4  # sessions; a fast signal takes some 20 MB a day
 KEPT_SEGMENTS = 150_000  # about nine whole days, in some 100 MB
 
 
@@ -29,6 +30,7 @@ class Store:
         self.scores = ScoreCache(self.folders.scores)
         self.cache = Cache(KEPT_TABLES)
         self.timelines = Cache(KEPT_SEGMENTS, lambda kept: min(len(kept.segments) + 1000, KEPT_SEGMENTS))
+        self.courses = Cache(KEPT_COURSES)
         self._reading = threading.Lock()
         with unless_unwritable():
             complete_prints(self.database)

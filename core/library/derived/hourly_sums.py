@@ -7,13 +7,16 @@ from zlib import crc32
 import polars as pl
 
 from core.data.records import Session
+from core.data.track_measures import channels_in, is_track_sum, sum_names
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog.store import Store
+from core.library.catalog.track_store import DamagedTrackError
+from core.library.derived.courses import read_courses, with_track_sums
 from core.library.derived.overlap import Stretch, find_overlaps
 from core.library.derived.period_sums import Omit, PeriodSums, no_sums, one_way, with_overlap
 from core.library.derived.results import Results, stored_timeline
-from core.library.derived.tables import DerivedTable, fingerprint
+from core.library.derived.tables import DerivedTable, fingerprint_with_tracks
 from core.models.card import ModelSet
 from core.progress import Progress
 
@@ -30,7 +33,10 @@ class HourlySums:
         """A row per clock hour of each session: see `PeriodSums`. None if unscored, damaged or rejected."""
         sessions = [session for session in self._gate.current(sessions) if not session.is_rejected]
         overlaps, models = self.overlaps(), self._gate.models
-        wanted = {session.id: fingerprint(session, models, overlaps.get(session.id)) for session in sessions}
+        wanted = {
+            session.id: fingerprint_with_tracks(session, models, overlaps.get(session.id))
+            for session in sessions
+        }
         cache, name = self._gate.store.cache, ("hourly sums", self._gate.id)
         table, known = cache.last(name) or (no_sums(), dict[int, str]())  # fingerprints by session
         stale = [session for session in sessions if known.get(session.id) != wanted[session.id]]
@@ -40,14 +46,21 @@ class HourlySums:
                 progress(index / len(stale))
             if (rows := _load(self._gate, session, models, overlaps)) is not None:
                 fresh[session.id] = rows
+                if session.tracks and not any(map(is_track_sum, rows.columns)):
+                    wanted[session.id] = ""  # a track is damaged, and is tried again next time
         outdated = {session.id for session in stale} | (known.keys() - self._gate.snapshot.sessions.keys())
         if fresh or outdated & known.keys():
             kept = table.filter(~pl.col("session_id").is_in(outdated))
-            table = pl.concat([kept, *fresh.values()], rechunk=True)
+            table = pl.concat([kept, *fresh.values()], how="diagonal", rechunk=True)
             known = {key: value for key, value in known.items() if key not in outdated}
             # If two readers race, what the loser loaded is simply read again.
             cache.put(name, None, (table, known | {key: wanted[key] for key in fresh}))
         damaged = {session.id for session in Results(self._gate).damaged(sessions, models)}
+        of_tracks = (
+            pl.col(name).fill_null(0) if name in table.columns else pl.lit(0.0).alias(name)
+            for name in sum_names(channels_in(sessions))
+        )
+        table = table.select(*(name for name in table.columns if not is_track_sum(name)), *of_tracks)
         return one_way(table, omit, pl.col("session_id").is_in(list(wanted.keys() - damaged)))
 
     def overlaps(self) -> Overlaps:
@@ -62,15 +75,22 @@ def refresh_hourly_sums(gate: Gate, session_id: int, models: ModelSet | None = N
 
 
 def stored_sums(store: Store, session: Session, models: ModelSet, overlaps: Overlaps) -> DerivedTable:
-    inputs = fingerprint(session, models, overlaps.get(session.id))
+    inputs = fingerprint_with_tracks(session, models, overlaps.get(session.id))
     kind = f"hours-{crc32(models.key.encode()):08x}"  # a study that is switching models needs both
     return DerivedTable(store.folders.derived(session.id), kind, inputs)
 
 
 def _load(gate: Gate, session: Session, models: ModelSet, overlaps: Overlaps) -> pl.DataFrame | None:
-    def build() -> pl.DataFrame | None:
+    def build(*, with_tracks: bool = True) -> pl.DataFrame | None:
         if (timeline := stored_timeline(gate.store, session, models)) is None:
             return None
-        return PeriodSums(session, with_overlap(timeline.slices, overlaps.get(session.id, []))).every_way()
+        slices = with_overlap(timeline.slices, overlaps.get(session.id, []))
+        if with_tracks:
+            courses = read_courses(session, gate.store.folders)
+            slices = with_track_sums(slices, courses, channels_in([session]))
+        return PeriodSums(session, slices).every_way()
 
-    return stored_sums(gate.store, session, models, overlaps).get(build)
+    try:
+        return stored_sums(gate.store, session, models, overlaps).get(build)
+    except DamagedTrackError:  # its tracks are then missing, and the rest still shows
+        return build(with_tracks=False)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from core.data.measures import HAS_SOUND, MEASURES
 from core.data.records import Session
+from core.data.track_measures import is_track_sum
 from core.data.vocabulary import EPOCH_S, LEVELS
 
 HOUR_S = 3600
@@ -55,8 +56,9 @@ def with_overlap(table: pl.DataFrame, overlaps: Sequence[tuple[float, float]]) -
 
 
 class PeriodSums:
-    """`slices` come from `Timeline.slices`, through `with_overlap`. `period_s` divides an hour.
+    """`slices` come from `Timeline.slices`, through `with_overlap`, and for tracks `with_track_sums`.
 
+    `period_s` divides an hour.
     A period's `start_s` is in Unix time, or is elapsed time where `utc_offset_s` is null for want of a start.
     """
 
@@ -65,7 +67,8 @@ class PeriodSums:
         self._slices = slices = slices.sort("elapsed_s", maintain_order=True)
         self._duration_s = slices["duration_s"].to_numpy()
         self._level = slices["chaos_level"].fill_null(0).to_numpy()
-        values = {column.name: column.fill_null(0).to_numpy() for column in slices.select(**SUMS)}
+        summed = slices.select(*filter(is_track_sum, slices.columns), **SUMS)
+        values = {column.name: column.fill_null(0).to_numpy() for column in summed}
         self._values = {name: (np.flatnonzero(one), one[one != 0]) for name, one in values.items()}
         omissions = pl.sum_horizontal(rule.cast(pl.UInt8) * int(flag) for flag, rule in _OMITTED.items())
         self._omissions = slices.select(omissions).to_series().to_numpy()
@@ -108,7 +111,7 @@ class PeriodSums:
             "omitted_s": self._sum(self._duration_s * (usable & omitted)),
         }
         for name, (rows, values) in self._values.items():
-            sums[name] = np.bincount(self._period[rows], counted_s[rows] * values, count)
+            sums[name] = np.bincount(self._period[rows], counted_s[rows] * values, count).astype(np.float64)
         sums.update(zip(PAIR_SUMS, self._pair_sums(counted_s), strict=True))
         return pl.DataFrame(sums).cast(_COLUMNS).with_columns(epochs=self._epoch_levels(counted_s))
 

@@ -43,6 +43,10 @@ def fingerprint(session: Session, models: ModelSet, *more: object) -> str:
     return hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]
 
 
+def fingerprint_with_tracks(session: Session, models: ModelSet, *more: object) -> str:
+    return fingerprint(session, models, *more, *(part.recording.links for part in session.parts))
+
+
 @dataclass(frozen=True)
 class DerivedTable:
     """A session keeps one table of each `kind`: the one that this code made from the present inputs."""

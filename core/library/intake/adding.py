@@ -141,7 +141,7 @@ class Intake:
         jobs = []
         for plan in plans:
             request = replace(self._checked(plan.request), timezone=plan.session.family.timezone)
-            files = [replace(file, location=self._stored(file.path)) for file in request.files]
+            files = [file.relocated(self._stored) for file in request.files]
             stored = msgspec.to_builtins(replace(request, files=tuple(files), copies=()))
             settings = {"audio_s": plan.session.recorded_s, "request": stored}
             jobs.append(job_row(self._gate, "add", plan.session.title, settings))
@@ -218,7 +218,7 @@ class Intake:
 
 def add_queued(gate: Gate, job_id: int, settings: dict[str, Any], progress: Progress) -> Added:
     request, root = msgspec.convert(settings["request"], SessionRequest), gate.store.folders.root
-    files = tuple(replace(file, location=str(root / file.location)) for file in request.files)
+    files = tuple(file.relocated(lambda path: str(root / path)) for file in request.files)
     added = Added()
     register(gate, Intake(gate)._checked(replace(request, files=files)), added, progress, job_id)
     return added

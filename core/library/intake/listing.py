@@ -182,4 +182,6 @@ def _its(row: ListedRecording, audio: Path, pairing: Pairing) -> ItsTiming | Non
     if not 0 < row.its_part_number <= len(its.parts):
         raise HubbubError(f"{row.its.name} has no recording number {row.its_part_number}. Correct the table.")
     part = its.parts[row.its_part_number - 1]
-    return replace(its, parts=(replace(part, onset_s=0, offset_s=part.offset_s - part.onset_s),))
+    return replace(
+        its, parts=(replace(part, onset_s=0, offset_s=part.offset_s - part.onset_s),), skipped_s=part.onset_s
+    )

@@ -1,5 +1,6 @@
-"""Stores a session. Its files, clock, marks and scoring job arrive in one transaction, or not at all."""
+"""Stores a session. Its files, clock, marks, tracks and scoring job arrive together, or not at all."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
@@ -17,6 +18,7 @@ from core.library.catalog import schema
 from core.library.catalog.recording_files import identify, is_readable
 from core.library.derived.results import Results
 from core.library.intake.duplicates import ALREADY_HERE, find_copy, whereabouts, without_strays
+from core.library.intake.lena import LenaTracks
 from core.library.intake.plan import Plan, plan_session
 from core.library.intake.request import SessionRequest
 from core.library.intake.uploads import Uploads
@@ -77,7 +79,10 @@ def register(
     if rows:
         plan = plan_session(gate, without_strays(plan.request, held)) if held else plan
         by_index = {index: rows[info.path] for index, info in enumerate(plan.infos) if info.path in rows}
-        added.sessions.append(gate.session(_insert(gate, plan, by_index, job_id)))
+        with ExitStack() as stack:
+            lena = LenaTracks(gate, plan, stack)
+            added.sessions.append(gate.session(_insert(gate, plan, by_index, lena, job_id)))
+        added.notes += lena.notes
         added.notes += plan.remarks if job_id is None else []  # a queued one was previewed
     Uploads(gate).discard_unused(surplus)
 
@@ -128,7 +133,9 @@ def _note_copy(
     return [new.path]
 
 
-def _insert(gate: Gate, plan: Plan, rows: dict[int, dict[str, Any]], job_id: int | None) -> int:
+def _insert(
+    gate: Gate, plan: Plan, rows: dict[int, dict[str, Any]], lena: LenaTracks, job_id: int | None
+) -> int:
     session = plan.session
     parts = [part for part in session.parts if part.recording.id in rows]
     name = session.name if plan.request.name or 0 in rows else Path(parts[0].recording.name).stem
@@ -156,6 +163,7 @@ def _insert(gate: Gate, plan: Plan, rows: dict[int, dict[str, Any]], job_id: int
             values = part_row(session, part, parts[position - 1] if position else None)
             values |= {"session_id": session_id, "recording_id": ids[part.recording.id], "position": position}
             connection.execute(schema.parts.insert(), values)
+        lena.insert(connection, ids)
         for kind, onset_s, offset_s in plan.stretches:
             note = "Off the child" if kind is SpanKind.EXCLUDED else ""
             for part, first_s, last_s in replace(session, parts=tuple(parts)).locate(onset_s, offset_s):

@@ -1,6 +1,7 @@
 """What someone asked to add. It is plain data, so that it can wait in the queue."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -18,6 +19,10 @@ class AudioFile:
     @property
     def path(self) -> Path:
         return Path(self.location)
+
+    def relocated(self, place_of: Callable[[Path], str]) -> "AudioFile":
+        its = self.its and replace(self.its, location=place_of(Path(self.its.location)))
+        return replace(self, location=place_of(self.path), its=its)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from filelock import FileLock
 from core.audio.discover import files_under, is_audio_name, natural_key
 from core.errors import HubbubError
 from core.files import file_version, private_folder, replacing
-from core.formats.its import ItsIndex, is_its, its_files_in, read_its, write_timing
+from core.formats.its import ItsIndex, is_its, its_files_in, without_the_child
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog import schema
@@ -156,11 +156,11 @@ class Uploads:
             partial.replace(target)
         else:
             try:  # it holds the child's birth date, of which nothing is kept
-                timing = write_timing(read_its(partial, target.name))
+                kept = without_the_child(partial, target.name)
             finally:
                 partial.unlink()
             with replacing(target) as file:
-                file.write(timing)
+                file.write(kept)
         with replacing(partial.with_suffix(".done")) as file:  # no name: it may outlast a deleted family
             file.write(f"{file_version(target)} {target.relative_to(self.folder).parts[0]}".encode())
         erase_abandoned_uploads(self._gate.store.folders.audio)
@@ -180,7 +180,7 @@ def erase_abandoned_uploads(audio_folder: Path) -> None:
 
 
 def remove_upload(path: Path, within: Path) -> None:
-    """Its timing goes with it, and so do the folders that it leaves empty."""
+    """Its .its file goes with it, and so do the folders that it leaves empty."""
     _unlink_once_closed(path)
     its_files = [] if is_its(path) else its_files_in(path.parent)
     is_last = not any(is_audio_name(other.name) for other in path.parent.glob("*"))

@@ -17,6 +17,7 @@ from core.library.access.activity import forget_details, record
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog import schema
+from core.library.catalog.track_store import erase_unused
 from core.library.faults import is_disk_full
 from core.library.intake.duplicates import ALREADY_HERE
 from core.library.intake.families import Families
@@ -52,7 +53,7 @@ class Removal:
     _gate: Gate
 
     def delete_sessions(self, *sessions: Session) -> Remains:
-        """With their uploads, scores, marks and labels."""
+        """With their uploads, scores, marks, labels and tracks."""
         current = [self._gate.editable(session) for session in sessions]
         chosen = schema.sessions.c.id.in_([session.id for session in current])
         titles = ", ".join(session.title for session in current)
@@ -108,6 +109,10 @@ class Removal:
             connection.execute(schema.jobs.delete().where(jobs))
             connection.execute(rows)
             _delete_leftovers(connection, self._gate.id)
+            try:
+                erase_unused(connection, self._gate.store.folders)
+            except OSError as error:
+                raise _not_erased(error) from error
             holders = sa.select(_recordings.study_id).where(_recordings.content_hash.in_(gone.content_hashes))
             other_studies = len(set(connection.scalars(holders)))
         self._erase(own)  # whatever a worker wrote meanwhile

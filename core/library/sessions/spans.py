@@ -11,6 +11,7 @@ from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog import schema
 from core.library.catalog.recording_files import complete_prints
+from core.library.catalog.track_store import seal_withdrawn
 from core.library.catalog.withdrawals import withdraw
 from core.library.derived.flags import refresh_flags
 
@@ -65,6 +66,7 @@ class Spans:
                         connection.execute(schema.spans.insert().values(recording_id=part.recording.id), span)
         complete_prints(self._gate.store.database)
         for session_id in {mark.session.id for mark, _ in new}:
+            seal_withdrawn(self._gate.store.database, self._gate.session(session_id))
             self._changed(session_id)
         return len(new)
 

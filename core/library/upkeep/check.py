@@ -13,6 +13,7 @@ from core.errors import HubbubError
 from core.files import file_version
 from core.library.access.gate import Gate
 from core.library.catalog import schema
+from core.library.catalog.track_store import require_intact
 from core.library.derived.hourly_sums import refresh_hourly_sums
 from core.library.derived.results import Results
 from core.library.derived.tables import damaged_tables
@@ -76,6 +77,11 @@ class _SessionChecker:
         for recording in session.recordings:
             yield from self._audio(recording, where)
         yield from self._scores(session, where)
+        for track in session.tracks:
+            try:
+                require_intact(track, session, self._gate.store.folders)
+            except HubbubError as error:
+                yield Finding(f"Study '{self._gate.name}': {error}")
         if paths := damaged_tables(self._gate.store.folders.derived(session.id)):
             yield Finding(f"{where}: a derived table is damaged.", mend=partial(self._redo, session, paths))
 

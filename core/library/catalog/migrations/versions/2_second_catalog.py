@@ -20,6 +20,39 @@ ALTER TABLE sessions ADD COLUMN decision_reason TEXT NOT NULL DEFAULT '';
 ALTER TABLE sessions ADD COLUMN decided_by TEXT NOT NULL DEFAULT '';
 ALTER TABLE sessions ADD COLUMN decided_at DATETIME;
 ALTER TABLE withdrawals ADD COLUMN opening_print TEXT;
+CREATE TABLE tracks (
+    id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    study_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    content_hash TEXT NOT NULL,
+    source TEXT NOT NULL,
+    simulated BOOLEAN NOT NULL,
+    unit TEXT NOT NULL,
+    states JSON NOT NULL,
+    first_s FLOAT NOT NULL,
+    last_s FLOAT NOT NULL,
+    step_s FLOAT NOT NULL,
+    origin DATETIME,
+    timezone TEXT NOT NULL,
+    offset_s FLOAT NOT NULL,
+    drift FLOAT NOT NULL,
+    withdrawn JSON NOT NULL,
+    FOREIGN KEY(study_id) REFERENCES studies (id) ON DELETE CASCADE
+);
+CREATE INDEX ix_tracks_study_id ON tracks (study_id);
+CREATE TABLE track_links (
+    id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    track_id INTEGER NOT NULL,
+    recording_id INTEGER NOT NULL,
+    onset_s FLOAT NOT NULL,
+    offset_s FLOAT,
+    shift_s FLOAT NOT NULL,
+    FOREIGN KEY(track_id) REFERENCES tracks (id) ON DELETE CASCADE,
+    FOREIGN KEY(recording_id) REFERENCES recordings (id) ON DELETE CASCADE
+);
+CREATE INDEX ix_track_links_track_id ON track_links (track_id);
+CREATE INDEX ix_track_links_recording_id ON track_links (recording_id);
 CREATE TABLE withdrawal_notes (
     id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
     withdrawal_id INTEGER NOT NULL,
