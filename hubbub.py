@@ -3,6 +3,8 @@
 from core import __version__
 from core.analysis.evaluation.evaluation import evaluate
 from core.analysis.export.folder import export
+from core.analysis.family.goals import set_goal
+from core.analysis.family.progress import GoalProgress
 from core.analysis.one_off import Scored, score
 from core.analysis.summaries.selection import Scope, Selection
 from core.data.records import Family, Session, SpanKind
@@ -16,6 +18,7 @@ from core.scoring.cluster import cluster_scorer
 __all__ = [
     "AccessError",
     "Family",
+    "GoalProgress",
     "HubbubError",
     "Library",
     "Omit",
@@ -30,5 +33,6 @@ __all__ = [
     "evaluate",
     "export",
     "score",
+    "set_goal",
     "work",
 ]

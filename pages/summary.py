@@ -9,6 +9,8 @@ from core.wording import date_text
 from dashboard.charts.summary import earlier_days, hourly_bars, source_bars
 from dashboard.components.chart import show_chart
 from dashboard.context import current_study
+from dashboard.family.goals import show_goals_of
+from dashboard.family.links import offer_parent_sheet
 from dashboard.navigation import link
 from dashboard.widgets import browsing
 from dashboard.widgets.browsing import scope_parameters
@@ -53,17 +55,21 @@ with days_place:
         {"": "That day only"} | earlier,
         missing="This family has no scored recording on {} to go back to.",
     )
-summary = Summary(family, selection, day, date.fromisoformat(since) if since else None)
+first = date.fromisoformat(since) if since else None
+summary = Summary(family, selection, day, first, study.goals.all(family))
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.header(plain(f"{family.name} · {summary.period}"), anchor=False)
     query = {"family": family.name, "day": day, "since": since, **scope_parameters(study, scope)}
     st.link_button("Download PDF", link("api/report.pdf", study, **query), icon=":material/download:")
+    offer_parent_sheet(study, **query)
 if summary.warnings:
     st.warning(plain(" ".join(summary.warnings)), icon=":material/warning:")
 if summary.total["counted_min"]:
     st.markdown("\n".join(f"- {plain(sentence)}" for sentence in summary.sentences))
     st.caption(summary.caveat)
+show_goals_of(study, summary)
+if summary.total["counted_min"]:
     browsing.show_levels(summary.total)
     st.subheader(summary.hours_title, anchor=False, help="A bar is as tall as the time recorded in its hour.")
     show_chart(hourly_bars(summary), key="hours", alt="Minutes at each level of chaos in each hour")

@@ -17,6 +17,7 @@ from core.library.derived.flags import refresh_outdated_flags
 from core.library.derived.hourly_sums import HourlySums
 from core.library.derived.predictions import Predictions
 from core.library.derived.results import Results
+from core.library.derived.routine_sums import RoutineSums
 from core.library.intake.adding import Intake
 from core.library.intake.families import Families
 from core.library.intake.server_folders import ServerFolders
@@ -26,6 +27,7 @@ from core.library.roster.attributes import Attributes
 from core.library.roster.visits import Visits
 from core.library.sessions.audio import Audio
 from core.library.sessions.editing import Editing
+from core.library.sessions.goals import FamilyNotes, Goals
 from core.library.sessions.label_imports import LabelImports
 from core.library.sessions.labels import Labels
 from core.library.sessions.removal import Removal
@@ -46,9 +48,12 @@ class Study:
         self.families = Families(gate)
         self.attributes = Attributes(gate)
         self.visits = Visits(gate)
+        self.goals = Goals(gate)
+        self.family_notes = FamilyNotes(gate)
         self.sessions = Sessions(gate)
         self.results = Results(gate)
         self.hourly_sums = HourlySums(gate)
+        self.routine_sums = RoutineSums(gate)
         self.episodes = Episodes(gate)
         self.predictions = Predictions(gate)
         self.spans = Spans(gate)

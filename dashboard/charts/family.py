@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from datetime import date
 
 from core.analysis.family.days import FamilyDay
+from core.analysis.family.progress import GoalProgress, Outcome
 from core.wording import date_text, minutes_text, share_text
-from dashboard.charts.palette import LEVEL_COLOURS, SOUND_COLOURS, Figure, faded, margin
+from dashboard.charts.palette import ACCENT, LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS, Figure, faded, margin
 
+SYMBOLS = {Outcome.BASELINE: "circle", Outcome.MET: "circle", Outcome.MISSING: "x-thin-open"}
 MONTH_DAYS = 365.25 / 12
 TRENDS = {
     "chaos_high": ("High chaos", LEVEL_COLOURS[-1]),
@@ -48,6 +50,70 @@ def trend(days: Sequence[FamilyDay], name: str, *, by_age: bool) -> Figure:
             **margin(42, 42 if by_age else 26, right=14),
             "xaxis": axis | {"tickangle": 0},
             "yaxis": {"tickformat": ".1~%", "range": [0, max(*shares, 0.01) * 1.12], "nticks": 4},
+        },
+    }
+
+
+def goal_days(progress: GoalProgress) -> Figure:
+    """The days, evenly spaced, with the baseline's usual variation behind them. A click gives a date."""
+    days, text = progress.baseline | progress.later, progress.measure.text
+    low, high = progress.chart_range
+    outcomes = [progress.outcome(day) for day in days]
+    dots = {
+        "type": "scatter",
+        "mode": "markers",
+        "y": [low if value is None else value for value in days.values()],
+        "customdata": list(map(str, days)),
+        "text": [
+            f"{date_text(day)}<br>{'' if value is None else f'{text(value)}, '}{outcome}"
+            for (day, value), outcome in zip(days.items(), outcomes, strict=True)
+        ],
+        "hoverinfo": "text",
+        "cliponaxis": False,
+        "marker": {
+            "symbol": [SYMBOLS.get(outcome, "circle-open") for outcome in outcomes],
+            "color": [NEUTRAL if one in (Outcome.BASELINE, Outcome.MISSING) else ACCENT for one in outcomes],
+            "size": 9 if len(days) < 40 else 5,
+            "line": {"width": [0 if one in (Outcome.BASELINE, Outcome.MET) else 1.5 for one in outcomes]},
+        },
+    }
+    across, start = {"xref": "paper", "x0": 0, "x1": 1, "layer": "below"}, len(progress.baseline) - 0.5
+    rule = {"type": "line", "line": {"color": NEUTRAL, "width": 1}}
+    shapes = [rule | {"x0": start, "x1": start, "yref": "paper", "y0": 0, "y1": 1}]
+    key = ["● met", "○ not met"] if progress.is_judged else []
+    key += ["× missing"] if progress.missing else []
+    if usual := progress.usual_range:
+        band = {"type": "rect", "fillcolor": faded(NEUTRAL, 0.16), "line": {"width": 0}}
+        shapes.append(band | across | {"y0": usual[0], "y1": usual[1]})
+        key.append("band: usual")
+    if (target := progress.goal.target) is not None:
+        dashes = {"type": "line", "line": {"color": ACCENT, "width": 1.5, "dash": "dash"}}
+        shapes.append(dashes | across | {"y0": target, "y1": target})
+        key.append("- - target")
+    note = {"text": "   ".join(key), "xref": "paper", "yref": "paper", "x": 1, "y": 1, "font": {"size": 11.5}}
+    dates = list(days)
+    ticks = sorted(
+        {0, len(dates) - 1, *([len(progress.baseline)] if 0.25 < start / len(dates) < 0.7 else [])}
+    )
+    return {
+        "data": [dots],
+        "layout": {
+            "height": 170,
+            **margin(54, 28, top=22),
+            "xaxis": {
+                "range": [-0.6, len(days) - 0.4],
+                "tickangle": 0,
+                "ticklabelstandoff": 9,
+                "tickvals": ticks,
+            }
+            | {"ticktext": [date_text(dates[at], year=False)[4:] for at in ticks]},
+            "yaxis": {
+                "range": [low, high],
+                "nticks": 5,
+                "ticksuffix": " min" if progress.measure.unit == "min" else "",
+            },
+            "shapes": shapes,
+            "annotations": [note | {"xanchor": "right", "yanchor": "bottom"}],
         },
     }
 

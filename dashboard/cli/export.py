@@ -27,7 +27,7 @@ def export(
         typer.Option(
             metavar="NAMES",
             help="Any of segments, tags, joined, episodes, minutes, five_minutes, hourly, daily, families, "
-            "sessions, labels, textgrid, eaf, audacity and childproject, separated by commas; or all. "
+            "sessions, labels, goals, textgrid, eaf, audacity and childproject, separated by commas; or all. "
             "Default: segments,tags,hourly,daily.",
         ),
     ] = None,
@@ -91,24 +91,28 @@ def report(
     since: Annotated[
         str | None, typer.Option(metavar="2026-03-01", help="Every day from this one on.")
     ] = None,
+    parent: Annotated[
+        str | None, typer.Option(metavar="LANGUAGE", help="Write the parent's sheet instead, in en or es.")
+    ] = None,
     without: WithoutOption = None,
     all_hours: AllTimeOption = False,
     library: LibraryOption = None,
     study: StudyOption = "main",
 ) -> None:
-    """Write a family's daily summary as a one-page PDF."""
+    """Write a family's daily summary, or the parent's sheet, as a one-page PDF."""
     from core.analysis.summaries.selection import Scope, omit_named
     from core.analysis.summaries.summary import Summary, date_named
     from core.files import replacing
-    from dashboard.report.summary import path_in, summary_pdf
+    from dashboard.report.document import Report
 
     opened = open_study(library, study).holding_models()
     last, first = (date_named(text) if text else None for text in (day, since))
     scope = Scope.of(opened, omit_named(_split(without)), all_time=all_hours)
     summary = Summary.of(opened, opened.families.get(family), last, first, scope)
-    path = out if out.suffix.lower() == ".pdf" else path_in(out, opened, summary)
+    document = Report.of(opened, summary, parent)
+    path = out if out.suffix.lower() == ".pdf" else document.path_in(out)
     with replacing(path) as file:
-        file.write(summary_pdf(opened, summary))
+        file.write(document.pdf())
     say(
         "\n".join(
             [

@@ -16,8 +16,8 @@ from dashboard.charts.palette import LEVEL_COLOURS
 from dashboard.components.chart import show_chart
 from dashboard.components.mount import mount
 from dashboard.family.links import day_link
-from dashboard.navigation import follow
-from dashboard.widgets.browsing import show_level_key
+from dashboard.navigation import follow, offer_pages
+from dashboard.widgets import browsing
 from dashboard.widgets.text import plain
 
 
@@ -42,11 +42,25 @@ def show_headline(selection: Selection, days: Sequence[FamilyDay]) -> None:
     st.markdown(f"{text}. Figures are for {plain(selection.scope)}.")
 
 
+def show_no_days(study: Study, selection: Selection) -> None:
+    browsing.warn_of_damage(selection)
+    why = "This family has no recordings yet."
+    if selection.sessions:
+        why = (
+            "This family's recordings are not scored yet."
+            if selection.unscored
+            else "This family's recordings were rejected."
+        )
+    st.info(f"{why} Its days will appear here.", icon=":material/info:")
+    offer_pages(study, add_recordings="Add recordings, or see how scoring is going")
+    browsing.watch_scoring(study)
+
+
 def show_strips(study: Study, selection: Selection, days: Sequence[FamilyDay]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Days", anchor=False)
         with st.container(width="content"):
-            show_level_key()
+            browsing.show_level_key()
     axis = recorded_hours(selection.hours)
     data = {
         "days": [_row(study, day, axis) for day in days],

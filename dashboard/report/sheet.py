@@ -9,6 +9,7 @@ import pymupdf_fonts
 from fpdf import FPDF
 
 INK, PALE_INK, RULE = "#1D2A35", "#5E6B77", "#D9E0E6"
+WARNING_INK, BAND = "#9A4A00", "#E1EDF0"
 MARGIN_MM, WIDTH_MM, BOTTOM_MM = 16, 178, 276  # A4, within what US Letter can print too
 LINE_MM_A_POINT = 0.49
 

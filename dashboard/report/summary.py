@@ -1,76 +1,42 @@
 """Lays a `Summary` out on one PDF page."""
 
 from datetime import UTC, datetime
-from pathlib import Path
-
-from fpdf.syntax import PDFString
 
 from core import __version__
-from core.analysis.export.names import family_file_name
 from core.analysis.provenance import SIMULATED, provenance_line
 from core.analysis.summaries.measures import LEVEL_MINUTES, LEVEL_SHARES
 from core.analysis.summaries.summary import Summary
 from core.data.vocabulary import LEVEL_NAMES, SOURCE_NAMES
 from core.library.study import Study
-from core.safe_names import disk_key, free_name
 from core.wording import date_text, minutes_text, share_text
 from dashboard.charts.palette import ACCENT, LEVEL_COLOURS, NEUTRAL, SOUND_COLOURS
-from dashboard.report.sheet import BOTTOM_MM, MARGIN_MM, PALE_INK, RULE, WIDTH_MM, Sheet, new_sheet
+from dashboard.report.goals import draw_goals
+from dashboard.report.sheet import (
+    BAND,
+    BOTTOM_MM,
+    MARGIN_MM,
+    PALE_INK,
+    RULE,
+    WARNING_INK,
+    WIDTH_MM,
+    Sheet,
+)
 
 LEFT, RIGHT, MIDDLE = MARGIN_MM, MARGIN_MM + WIDTH_MM, MARGIN_MM + WIDTH_MM / 2 + 4
-WARNING_INK, BAND = "#9A4A00", "#E1EDF0"
-FOOT_MM = 22
+FOOT_MM, LOWEST_ROW_MM = 22, 46
+LEAST_CHARTS_MM = 106  # with the hours' bars at their lowest
 
 
-def summary_pdf(study: Study, summary: Summary) -> bytes:
-    """It is logged, as any export is."""
-    with new_sheet() as sheet:
-        sheet.set_title(_title(summary))
-        sheet.set_subject(_subject(study))
-        sheet.set_creator(f"Hubbub {__version__}")
-        y = _head(sheet, study, summary)
-        if summary.total["counted_min"]:
-            y = _hours(sheet, summary, _levels(sheet, summary, y + 5))
-            y = max(_sources(sheet, summary, y), _earlier_days(sheet, summary, y))
-        if summary.notes and y + 10 < BOTTOM_MM - FOOT_MM:
-            y = _heading(sheet, LEFT, y, "Notes")
-            sheet.paragraph(LEFT, y - 1, "\n".join(summary.notes), 8.5, room=BOTTOM_MM - FOOT_MM - y)
-        _foot(sheet, study, summary)
-        content = bytes(sheet.output())
-    study.log("saved a report", f"{summary.family.name}: {summary.period}")
-    return content
-
-
-def file_name(study: Study, summary: Summary) -> str:
-    days = "-to-".join(map(str, dict.fromkeys(summary.dates[:1] + summary.dates[-1:])))
-    return f"{family_file_name(study, summary.family)}-{days or 'summary'}.pdf"
-
-
-def path_in(folder: Path, study: Study, summary: Summary) -> Path:
-    """It replaces only an earlier report on the same study, family and days. Otherwise it gets a number."""
-    present = {disk_key(path.name): path for path in folder.glob("*")}
-    title, subject = (PDFString(text).serialize().encode() for text in (_title(summary), _subject(study)))
-
-    def path_of(stem: str) -> Path:
-        path = folder / f"{stem}.pdf"
-        return path if path.exists() else present.get(disk_key(path.name), path)
-
-    def is_taken(stem: str) -> bool:
-        if not (path := path_of(stem)).is_file():
-            return path.exists()
-        content = path.read_bytes()
-        # Reports of version 0.1 have no subject.
-        return title not in content or (b"/Subject" in content and subject not in content)
-
-    return path_of(free_name(file_name(study, summary).removesuffix(".pdf"), is_taken))
-
-
-def _title(summary: Summary) -> str:
-    return f"Daily summary: {summary.family.name}, {summary.period}"
-
-
-def _subject(study: Study) -> str:
-    return f"Study {study.name}"
+def draw_summary(sheet: Sheet, study: Study, summary: Summary) -> None:
+    y = _head(sheet, study, summary)
+    y = draw_goals(sheet, study, summary, y, room=BOTTOM_MM - FOOT_MM - LEAST_CHARTS_MM - y)
+    if summary.total["counted_min"]:
+        y = _hours(sheet, summary, _levels(sheet, summary, y + 5))
+        y = max(_sources(sheet, summary, y), _earlier_days(sheet, summary, y))
+    if summary.notes and y + 10 < BOTTOM_MM - FOOT_MM:
+        y = _heading(sheet, LEFT, y, "Notes")
+        sheet.paragraph(LEFT, y - 1, "\n".join(summary.notes), 8.5, room=BOTTOM_MM - FOOT_MM - y)
+    _foot(sheet, study, summary)
 
 
 def _head(sheet: Sheet, study: Study, summary: Summary) -> float:
@@ -123,7 +89,8 @@ def _hours(sheet: Sheet, summary: Summary, y: float) -> float:
         ink=PALE_INK,
         align=1,
     )
-    y, axis, height = _heading(sheet, LEFT, y, summary.hours_title), summary.hour_axis, 40
+    y, axis = _heading(sheet, LEFT, y, summary.hours_title), summary.hour_axis
+    height = min(max(BOTTOM_MM - FOOT_MM - LOWEST_ROW_MM - 10 - y, 20), 40)
     base, left, step = y + height, LEFT + 7, (WIDTH_MM - 10) / len(axis)
     per_minute = height / max(60, *summary.by_hour.drop("hour").sum_horizontal())
     for minutes in range(0, 61, 15):

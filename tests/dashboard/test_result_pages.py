@@ -1,10 +1,8 @@
 import json
 from datetime import datetime, timedelta
-from io import BytesIO
 
 import polars as pl
 import pytest
-from pypdf import PdfReader
 
 from core.analysis.export.folder import export
 from core.analysis.summaries.comparison import MENU
@@ -14,9 +12,10 @@ from core.data.records import SpanKind
 from core.library.access.permissions import Role
 from core.library.derived.period_sums import Omit
 from dashboard.charts.timeline import timeline_figure
-from dashboard.report.summary import summary_pdf
+from dashboard.report.document import Report
 from tests.owner import library_of
 from tests.page_runner import run_page
+from tests.pdfs import pdf_text
 from tests.scores import MORNING, add_scored, runs
 from tests.serving import run_hubbub
 
@@ -37,11 +36,6 @@ def words(app):
 
 def components(app):
     return [json.loads(json.loads(one.proto.json)["json"]) for one in app.get("bidi_component")]
-
-
-def pdf_text(content):
-    [page] = PdfReader(BytesIO(content)).pages
-    return " ".join(page.extract_text().split())
 
 
 def all_excluded(study):
@@ -100,7 +94,7 @@ def test_every_page_copes(library, study, case):
         )
         assert reason in words(shown(library, "summary", hours="Daytime"))
         assert "Nothing was recorded that counts: daytime" in words(shown(library, "sounds", hours="Daytime"))
-        assert "Models: builtin" in pdf_text(summary_pdf(study, Summary.of(study, study.families.get("A"))))
+        assert "Models: builtin" in pdf_text(Report(study, Summary.of(study, study.families.get("A"))).pdf())
 
 
 def test_pages_report_and_export_give_the_same_numbers(library, study, tmp_path):
@@ -193,7 +187,7 @@ def test_the_report_is_one_page_whatever_the_name_or_notes(library, name, printe
             name,
             notes="A long note. " * 400,
         )
-    text = pdf_text(summary_pdf(study, Summary.of(study, session.family)))
+    text = pdf_text(Report(study, Summary.of(study, session.family)).pdf())
     for expected in (
         printed or name,
         "Simulated homes",

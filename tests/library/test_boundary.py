@@ -7,6 +7,7 @@ from datetime import datetime
 
 import pytest
 
+from core.analysis.family.goals import set_goal
 from core.data.records import Span, SpanKind
 from core.errors import AccessError
 from core.library.access.permissions import Permission, Role
@@ -21,7 +22,7 @@ OPEN_TO_MEMBERS = {
     *("id", "name", "user", "grant", "can", "log", "settings", "revision", "models", "user_studies"),
     *("withdrawn_models", "holding_models", "switch.settings", "intake.confined", "confined_intake.confined"),
     *("families.all", "families.find", "sessions.all", "jobs.all", "jobs.time_left_s"),
-    *("editing.missing_audio", "hourly_sums.overlaps"),
+    *("editing.missing_audio", "hourly_sums.overlaps", "goals.all"),
     # Only about the values passed in, or with a batch's refusals listed as its problems.
     *("results.is_scored", "results.unscored_recordings", "results.damaged"),
     *(
@@ -43,6 +44,7 @@ def arguments(team, tmp_path_factory):
     owner, session = team.library.study(), team.sessions[THEIRS]
     path = write_recording(tmp_path_factory.mktemp("new") / "new.wav", seed=9)
     batch, job_id = owner.intake.from_files([path], THEIRS), owner.jobs.all()[-1].id
+    goal = set_goal(owner, session.family, "TV", hours="9:10-9:40")
     return {
         **dict.fromkeys(("session", "other"), session),
         **dict.fromkeys(("name", "family_name"), THEIRS),
@@ -52,6 +54,9 @@ def arguments(team, tmp_path_factory):
         "attributes": {},
         **dict.fromkeys(("roster", "timetable", "visit"), None),
         "settings": {},
+        "goal": goal,
+        "goal_id": goal.id,
+        "hours": goal.hours,
         **dict.fromkeys(("scorer", "report", "compute"), None),
         "session_id": session.id,
         "sessions": [session],
@@ -132,6 +137,7 @@ def test_a_clinician_can_neither_read_nor_change_another_family(team, arguments)
             continue
     assert answers.keys() == OPEN_TO_MEMBERS
     assert [name for name, answer in answers.items() if THEIRS in answer] == []
+    assert answers["goals.all"] == "[]"
     assert catalog(team) == before
 
 

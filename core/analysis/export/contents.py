@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from core.analysis.export import labels
+from core.analysis.export import goals, labels
 from core.analysis.export.tables import Pieces, Tables
 from core.analysis.overview import flow
 from core.analysis.overview.standing import Standing
@@ -45,6 +45,7 @@ TABLES = {
         needs_scores=False,
         definitions=labels.DEFINITIONS,
     ),
+    "goals": Table("A row per goal and day, with its baseline", goals.goals, definitions=goals.DEFINITIONS),
     "flow": Table(
         "Families by arm and visit, for a participant-flow diagram",
         _flow,

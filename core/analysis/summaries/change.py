@@ -1,5 +1,6 @@
 """Whether some days differ from the family's earlier ones by more than those differ among themselves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -30,18 +31,27 @@ class Change:
 
     @property
     def usual_range(self) -> tuple[float, float] | None:
-        """Where 95% of further days like the earlier ones would fall. None with too few of them."""
-        if (count := len(self.earlier)) < FEWEST_DAYS:
-            return None
-        spread = np.std(list(self.earlier.values()), ddof=1) * np.sqrt(1 + 1 / count)
-        reach = max(float(t_95(count - 1) * spread), SMALLEST_CHANGE)
-        return max(self.usual - reach, 0), min(self.usual + reach, 1)
+        return usual_range(list(self.earlier.values()), (0, 1), SMALLEST_CHANGE)
 
     @property
     def direction(self) -> int:
-        """1 above the usual range, -1 below it, and otherwise 0."""
-        low, high = self.usual_range or (0, 1)
-        return (self.now > high + 1e-9) - (self.now < low - 1e-9)
+        return side_of(self.now, self.usual_range or (0, 1))
+
+
+def usual_range(
+    earlier: Sequence[float], limits: tuple[float, float], smallest: float, days: int = 1
+) -> tuple[float, float] | None:
+    """Where the mean of `days` further days like the earlier ones would fall, 95% of the time."""
+    if (count := len(earlier)) < FEWEST_DAYS:
+        return None
+    mean, spread = float(np.mean(earlier)), np.std(earlier, ddof=1) * np.sqrt(1 / days + 1 / count)
+    reach = max(float(t_95(count - 1) * spread), smallest)
+    return max(mean - reach, limits[0]), min(mean + reach, limits[1])
+
+
+def side_of(value: float, usual: tuple[float, float]) -> int:
+    """1 above the range, -1 below it, and otherwise 0."""
+    return (value > usual[1] + 1e-9) - (value < usual[0] - 1e-9)
 
 
 def changes(now: pl.DataFrame, earlier: pl.DataFrame) -> list[Change]:

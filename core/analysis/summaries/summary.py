@@ -1,5 +1,6 @@
 """A family's day or days in plain words, for someone with two minutes. The page and the PDF show it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -12,6 +13,7 @@ from core.analysis.summaries.change import FEWEST_DAYS, Change, changes
 from core.analysis.summaries.decisions import decision_in_words, rejections_in_words
 from core.analysis.summaries.measures import LEVEL_MINUTES, USABLE_S, measure
 from core.analysis.summaries.selection import DAY, Scope, Selection
+from core.data.goals import Goal
 from core.data.records import Family, Session
 from core.data.vocabulary import SOURCE_NAMES
 from core.errors import HubbubError
@@ -67,6 +69,7 @@ class Summary:
     selection: Selection  # of all the family's sessions
     day: Day
     since: date | None = None
+    goals: Sequence[Goal] = ()  # all of the family's
 
     @classmethod
     def of(
@@ -83,7 +86,7 @@ class Summary:
             raise HubbubError(rejections_in_words(selection.rejected))
         if selection.hours.is_empty():
             raise HubbubError(f"The family '{family.name}' has no scored recordings yet. Run `hubbub work`.")
-        summary = cls(family, selection, day or latest_day(selection), since)
+        summary = cls(family, selection, day or latest_day(selection), since, study.goals.all(family))
         if summary.chosen.is_empty():
             known = [str(one) for one in recorded_days(selection) if isinstance(one, date)][:10]
             when = f"from {since} to {summary.day}" if since else f"on {summary.day}"
@@ -116,6 +119,10 @@ class Summary:
     @cached_property
     def dates(self) -> list[date]:
         return self.hours["date"].drop_nulls().unique().sort().to_list()
+
+    @property
+    def only_date(self) -> date | None:
+        return self.dates[0] if len(self.dates) == 1 else None
 
     @cached_property
     def sessions(self) -> list[Session]:
@@ -179,7 +186,17 @@ class Summary:
     def changes(self) -> list[Change]:
         if not (self.is_enough and self.dates):
             return []
-        return changes(self.hours, self.selection.counted.filter(pl.col("date") < self.dates[0]))
+        return self._changes_since_goal or self._changes_from_before(self.dates[0])
+
+    @cached_property
+    def _changes_since_goal(self) -> list[Change]:
+        """While a goal is in force, its days do not join the earlier ones: they would absorb a success."""
+        first = self.dates[0]
+        starts = sorted(goal.start for goal in self.goals if goal.covers(first, first))
+        return next(filter(None, map(self._changes_from_before, starts)), [])
+
+    def _changes_from_before(self, day: date) -> list[Change]:
+        return changes(self.hours, self.selection.counted.filter(pl.col("date") < day))
 
     @property
     def period(self) -> str:
@@ -293,7 +310,10 @@ class Summary:
             return []
         if not self.changes:
             return ["There is no earlier day with the same hours to compare with."]
-        high, days = self.changes[0], count_text(len(self.changes[0].earlier), "earlier day")
+        high, count = self.changes[0], len(self.changes[0].earlier)
+        days = count_text(count, "earlier day")
+        if self._changes_since_goal:
+            days = f"{count_text(count, 'day')} before the goal began"
         if high.usual_range is None:
             return [
                 f"Over matching hours, high chaos was {share_text(high.now)}, against "

@@ -27,7 +27,7 @@ def read_activity(connection: sa.Connection, study_id: int | None, limit: int | 
 
 
 def forget_details(connection: sa.Connection, study_id: int) -> None:
-    """After a deletion, the log keeps no start time, time zone or file name of what is gone.
+    """After a deletion, the log keeps no start time, time zone, goal or file name of what is gone.
 
     Entries go by name, so one about something that was renamed loses its details too.
     """
@@ -43,7 +43,13 @@ def forget_details(connection: sa.Connection, study_id: int) -> None:
         sa.select(imports.name).where(imports.study_id == study_id),
         "a file",
     )
+    a_goal = (
+        r"(?P<name>.*): (less|more) .* from [-\d]{10}( until [-\d]{10})?",
+        sa.select(families.name).where(in_families),
+        r"\g<name>",
+    )
     rules = {
+        **{f"{done} a goal": a_goal for done in ("set", "changed", "ended", "removed")},
         "changed start": (
             r"(?P<name>.*), (None|[-+:. \d]{25,}) to (None|[-+:. \d]{25,})",
             titles.where(in_families),

@@ -15,6 +15,7 @@ class Permission(Enum):
     """Each value completes "You may not ..."."""
 
     SUMMARIES = "read summaries"
+    FOLLOW = "keep goals and notes for a family"
     BROWSE = "browse recordings"
     LISTEN = "listen to recordings"
     LABEL = "label recordings"
@@ -36,7 +37,7 @@ class Role(StrEnum):
 ROLE_PERMISSIONS = {
     Role.ADMIN: frozenset(Permission) - {Permission.LISTEN},
     Role.RESEARCHER: frozenset(Permission) - {Permission.LISTEN, Permission.ADMINISTER},
-    Role.CLINICIAN: frozenset({Permission.SUMMARIES}),
+    Role.CLINICIAN: frozenset({Permission.SUMMARIES, Permission.FOLLOW}),
     Role.UPLOADER: frozenset({Permission.ADD}),
 }
 

@@ -91,7 +91,21 @@ families = _table(
     _required("timezone", Text),
     _required("attributes", JSON, default=dict),
     _required("visit_attributes", JSON, default=dict),  # by the visit's name
+    _required("notes", Text, default=""),
     UniqueConstraint("study_id", "name"),
+)
+
+goals = _table(
+    "goals",
+    _belongs_to("family_id", "families"),
+    _required("measure", Text),
+    _required("hours", JSON),  # stretches, in minutes from midnight
+    _required("start", sa.Date),
+    _required("direction", Text),
+    Column("target", Float),
+    _required("routine", Text),
+    _required("plan", Text),
+    Column("end", sa.Date),
 )
 
 recordings = _table(

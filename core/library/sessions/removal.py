@@ -24,6 +24,7 @@ from core.library.intake.families import Families
 from core.library.intake.register import adding_for
 from core.library.intake.uploads import Uploads, remove_upload
 from core.library.jobs import State
+from core.library.sessions.goals import is_followed
 from core.library.sessions.label_imports import delete_empty_imports
 
 _jobs, _recordings, _parts = schema.jobs.c, schema.recordings.c, schema.parts.c
@@ -60,13 +61,13 @@ class Removal:
         return self._delete("deleted session", titles, chosen, _NONE, schema.sessions.delete().where(chosen))
 
     def delete_family(self, family: Family) -> Remains:
-        """An uploader may delete a family that has no sessions or attributes, such as one they mistyped."""
+        """An uploader may delete a family about which nothing is kept, such as one they mistyped."""
         family = Families(self._gate).get(family.name)
         is_empty = all(one.family.id != family.id for one in self._gate.snapshot.sessions.values())
         row = self._gate.store.database.rows(
             schema.families.select().where(schema.families.c.id == family.id)
         )[0]
-        is_bare = is_empty and not (row.attributes or row.visit_attributes)
+        is_bare = is_empty and not (row.attributes or row.visit_attributes or is_followed(self._gate, family))
         self._gate.require(Permission.ADD if is_bare else Permission.EDIT)
         return self._delete(
             "deleted family",

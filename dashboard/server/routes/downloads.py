@@ -42,7 +42,7 @@ def export_zip(request: Request) -> Response:
 
 
 def report_pdf(request: Request) -> Response:
-    from dashboard.report.summary import file_name, summary_pdf
+    from dashboard.report.document import Report
 
     study, query = request_study(request), request.query_params
     day = day_named(query["day"]) if query.get("day") else None
@@ -50,11 +50,8 @@ def report_pdf(request: Request) -> Response:
     summary = Summary.of(
         study, study.families.get(query.get("family", "")), day, since, _scope(request, study)
     )
-    return Response(
-        summary_pdf(study, summary),
-        media_type="application/pdf",
-        headers=_saved_as(file_name(study, summary)),
-    )
+    report = Report.of(study, summary, query.get("parent"))
+    return Response(report.pdf(), media_type="application/pdf", headers=_saved_as(f"{report.stem}.pdf"))
 
 
 def _scope(request: Request, study: Study) -> Scope:

@@ -11,6 +11,21 @@ ALTER TABLE studies ADD COLUMN visit_basis TEXT NOT NULL DEFAULT 'age';
 ALTER TABLE studies ADD COLUMN visits JSON NOT NULL DEFAULT '[]';
 ALTER TABLE studies ADD COLUMN private_attributes JSON NOT NULL DEFAULT '{}';
 ALTER TABLE families ADD COLUMN visit_attributes JSON NOT NULL DEFAULT '{}';
+ALTER TABLE families ADD COLUMN notes TEXT NOT NULL DEFAULT '';
+CREATE TABLE goals (
+    id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    family_id INTEGER NOT NULL,
+    measure TEXT NOT NULL,
+    hours JSON NOT NULL,
+    start DATE NOT NULL,
+    direction TEXT NOT NULL,
+    target FLOAT,
+    routine TEXT NOT NULL,
+    "plan" TEXT NOT NULL,
+    "end" DATE,
+    FOREIGN KEY(family_id) REFERENCES families (id) ON DELETE CASCADE
+);
+CREATE INDEX ix_goals_family_id ON goals (family_id);
 ALTER TABLE recordings ADD COLUMN other_version TEXT NOT NULL DEFAULT '';
 ALTER TABLE recordings ADD COLUMN opening_print TEXT;
 CREATE INDEX ix_recordings_opening_print ON recordings (opening_print);
