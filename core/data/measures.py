@@ -36,10 +36,10 @@ def time_spent(name: str, words: str, sums: Sums, title: str = "", menu_rank: in
 
 
 _counted_s, _db = pl.col("counted_s"), pl.col("level_dbfs").fill_null(0).cast(pl.Float64)
-_is_quiet = (pl.col("level_dbfs") < pl.col("quiet_below_dbfs")).fill_null(False)
+IS_QUIET = (pl.col("level_dbfs") < pl.col("quiet_below_dbfs")).fill_null(False)
 _is_cry = pl.col("infant_cry").fill_null(False)
 _is_high = pl.col("chaos_level").fill_null(0) == HIGHEST_LEVEL
-_is_steady = pl.col("has_white_noise") & ~_is_quiet
+_is_steady = pl.col("has_white_noise") & ~IS_QUIET
 _has_more = pl.any_horizontal(_is_cry, *(f"has_{tag}" for tag in TAGS if tag != "white_noise"))
 
 HAS_SOUND: dict[str, pl.Expr] = {tag: pl.col(f"has_{tag}") for tag in TAGS if tag != "white_noise"} | {
@@ -47,7 +47,7 @@ HAS_SOUND: dict[str, pl.Expr] = {tag: pl.col(f"has_{tag}") for tag in TAGS if ta
     "other_child_voice": pl.col("has_child_voice") & ~_is_cry,
     "steady_noise": _is_steady,
     "steady_noise_alone": _is_steady & ~_has_more,
-    "quiet": pl.col("has_white_noise") & _is_quiet,
+    "quiet": pl.col("has_white_noise") & IS_QUIET,
 }
 """Whether a slice has each sound."""
 

@@ -29,6 +29,7 @@ class TaskKind:
     classes_overlap: bool = True  # several can hold at once, so each has its own score
     has_correction: bool = False  # rules may change the model's own answer
     checks_detector: bool = False  # its labels say whether the high-chaos detector was right
+    asks_crying: bool = False  # its clips can also be labelled for the infant's crying
 
 
 TASKS: dict[Task, TaskKind] = {
@@ -43,6 +44,7 @@ TASKS: dict[Task, TaskKind] = {
         classes_overlap=False,
         has_correction=True,
         checks_detector=True,
+        asks_crying=True,
     ),
     "tags": TaskKind(
         title="Sound tags",

@@ -1,9 +1,13 @@
 """The classes that Hubbub scores, and the words that people see for them."""
 
-from typing import Literal
+from typing import Final, Literal
 
 Task = Literal["chaos", "tags", "events"]
 LabelTask = Literal["chaos", "tags"]
+Question = LabelTask | Literal["crying"]  # what a coder can be asked; no model is trained on crying
+
+CRYING: Final = "crying"
+CRY, NO_CRY = "infant_cry", "no_cry"
 
 SEGMENT_S = 5
 TAG_WINDOW_S = 4

@@ -1,8 +1,10 @@
 """Reads, while the server waits for its first visitor, what every page would otherwise read then."""
 
 from contextlib import suppress
+from importlib import import_module
 
-from core.analysis.evaluation.validation import validation_status
+from core.analysis.estimates.correctable import CORRECTABLE
+from core.analysis.estimates.trust import trust_line
 from core.errors import HubbubError
 from core.library.library import Library
 
@@ -12,4 +14,5 @@ def warm_up(library: Library) -> None:
         with suppress(HubbubError):  # such as a model that is missing; the pages say so
             study = library.study(name)
             study.hourly_sums.of(study.sessions.all())
-            validation_status(study)
+            trust_line(study, list(CORRECTABLE))
+    import_module("statsmodels.regression.mixed_linear_model")  # for Compare

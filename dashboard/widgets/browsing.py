@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 
+from core.analysis.estimates.trust import LEVELS_AND_CRYING
 from core.analysis.summaries.measures import LEVEL_MINUTES, LEVEL_SHARES
 from core.analysis.summaries.selection import OMIT_WORDS, Scope, Selection, omit_named
 from core.data.measures import LEVEL_SECONDS
@@ -31,10 +32,10 @@ SLOW_S = 0.7
 WATCH_EVERY_S = 4
 
 
-def show_heading(study: Study, question: str) -> None:
+def show_heading(study: Study, question: str, measures: Sequence[str] = LEVELS_AND_CRYING) -> None:
     with st.container(gap=None):
         st.title(question, anchor=False)
-        show_provenance(study)
+        show_provenance(study, measures)
 
 
 def controls() -> Any:

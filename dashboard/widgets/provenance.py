@@ -1,7 +1,10 @@
-"""The line under each page's results that names the models and says how far they have been checked."""
+"""The line under each page's title that names the models and says how far they have been checked."""
+
+from collections.abc import Sequence
 
 import streamlit as st
 
+from core.analysis.estimates.trust import LEVELS_AND_CRYING
 from core.analysis.provenance import provenance_line
 from core.library.access.permissions import Permission
 from core.library.jobs import UNFINISHED
@@ -12,8 +15,8 @@ from dashboard.navigation import offer_pages
 from dashboard.widgets.text import plain
 
 
-def show_provenance(study: Study) -> None:
-    line = provenance_line(study)
+def show_provenance(study: Study, measures: Sequence[str] = LEVELS_AND_CRYING) -> None:
+    line = provenance_line(study, measures)
     if names := study.settings.next_model_names:
         line += (
             f" The study is switching to {set_title(names)}. Until then, all results are those of "

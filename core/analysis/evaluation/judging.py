@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from core.analysis.evaluation.metrics import Counts, confusions
-from core.analysis.evaluation.windows import KEY, accepted_truth, presence
+from core.analysis.evaluation.windows import KEY, accepted_truth, presence, study_windows
 from core.data.records import Session
 from core.data.tasks import TASKS
-from core.data.vocabulary import LabelTask
+from core.data.vocabulary import CRYING, LabelTask
 from core.library.derived.predictions import COLUMNS
 from core.library.study import Study
 from core.models.card import Model, ModelSet
@@ -54,11 +54,7 @@ def judge(
     """`windows` are first opinions."""
     seen = pl.col("content_hash").is_in(list(model.card.trained_on_audio))
     learnt, fair = windows.filter(seen), windows.filter(~seen)
-    onsets_s = dict(fair.group_by("session_id").agg("onset_s").iter_rows())
-    predicted = study.predictions.at(onsets_s, with_model(study.models, model), task)
-    found = [pl.DataFrame(schema=COLUMNS[task]), *(table for _, table in predicted if table is not None)]
-    unscored = [session for session, table in predicted if table is None]
-    rows = fair.join(pl.concat(found, rechunk=True).unique(KEY), on=KEY, maintain_order="left")
+    rows, unscored = with_predictions(study, task, with_model(study.models, model), fair)
     if TASKS[task].classes_overlap:
         truth = accepted_truth(rows["truth"].fill_null(0), presence(rows), rows["predicted"])
         rows = rows.with_columns(truth=pl.when(pl.col("truth").is_not_null()).then(pl.Series(truth)))
@@ -66,6 +62,21 @@ def judge(
         rows = rows.with_columns(predicted="model_level")
     known = set(learnt["family"]) & set(rows["family"])
     return Judged(task, model, rows, learnt["truth"].count(), len(known), tuple(unscored))
+
+
+def with_predictions(
+    study: Study, task: LabelTask, models: ModelSet, windows: pl.DataFrame
+) -> tuple[pl.DataFrame, list[Session]]:
+    """The windows that are scored, and the sessions that are not."""
+    # Every caller asks for the same onsets, so that they share what is kept in memory.
+    labelled = [study_windows(study, one) for one in ((task, CRYING) if TASKS[task].asks_crying else (task,))]
+    places = pl.concat(one.select("session_id", "onset_s") for one in labelled)
+    places = places.join(windows, on="session_id", how="semi")
+    onsets_s = dict(places.group_by("session_id").agg("onset_s").iter_rows())
+    predicted = study.predictions.at(onsets_s, models, task)
+    found = [pl.DataFrame(schema=COLUMNS[task]), *(table for _, table in predicted if table is not None)]
+    rows = windows.join(pl.concat(found, rechunk=True).unique(KEY), on=KEY, maintain_order="left")
+    return rows, [session for session, table in predicted if table is None]
 
 
 def with_model(models: ModelSet, model: Model) -> ModelSet:

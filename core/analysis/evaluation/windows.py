@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from core.data.tasks import TASKS
-from core.data.vocabulary import SEGMENT_S, TAG_WINDOW_S, TAGS, LabelTask
+from core.data.vocabulary import CRY, CRYING, SEGMENT_S, TAG_WINDOW_S, TAGS, Question
 from core.library.sessions.labels import HEARD, UNFILTERED, Queue
 from core.library.study import Study
 
@@ -27,16 +27,18 @@ _overlap_s = pl.min_horizontal(_offset, _last) - pl.max_horizontal(_onset, _firs
 _is_usable = (_onset >= pl.col("usable_onset_s")) & (_offset <= pl.col("usable_offset_s") + TOLERANCE_S)
 
 
-def study_windows(study: Study, task: LabelTask) -> pl.DataFrame:
+def study_windows(study: Study, task: Question) -> pl.DataFrame:
     """On the grid."""
     return study.labels.cached(
         ("windows", task), lambda: labelled_windows(study.labels.in_stretches(task), task)
     )
 
 
-def labelled_windows(labels: pl.DataFrame, task: LabelTask, *, on_grid: bool = True) -> pl.DataFrame:
+def labelled_windows(labels: pl.DataFrame, task: Question, *, on_grid: bool = True) -> pl.DataFrame:
     """`labels` is `Labels.in_stretches(task)`."""
     labels = labels.rename({"onset_s": "label_onset_s", "offset_s": "label_offset_s"})
+    if task == CRYING:
+        return _with_turns(_crying(labels))
     return _with_turns(_tag_windows(labels, on_grid) if TASKS[task].classes_overlap else _segments(labels))
 
 
@@ -76,6 +78,22 @@ def _segments(labels: pl.DataFrame) -> pl.DataFrame:
         .sort("covered_s", "latest")
         .group_by(*PLACE, "coder")
         .agg(*_provenance(), truth=pl.col("label").last().cast(pl.Int64))
+    )
+
+
+def _crying(labels: pl.DataFrame) -> pl.DataFrame:
+    """`truth` is 1 for a segment with any crying, and 0 for one that was mostly heard and had none."""
+    is_cry = pl.col("label") == CRY
+    has_cry = is_cry & (
+        _overlap_s >= pl.min_horizontal(SHORTEST_OVERLAP_S, (_last - _first) / 2) - TOLERANCE_S
+    )
+    return (
+        _on_grid(_by_cell(labels, SEGMENT_S, _first, _last), SEGMENT_S)
+        .filter(_is_usable)
+        .group_by(*PLACE, "coder")
+        .agg(*_provenance(), truth=has_cry.any().cast(pl.Int64), covered_s=_overlap_s.sum())
+        .filter((pl.col("truth") == 1) | (pl.col("covered_s") > (_offset - _onset) / 2))
+        .drop("covered_s")
     )
 
 

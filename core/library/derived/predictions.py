@@ -8,12 +8,14 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
+from core.data.measures import IS_QUIET
 from core.data.records import Session
 from core.data.tasks import TASKS
 from core.data.vocabulary import LEVEL_COLUMNS, SEGMENT_S, TAGS, LabelTask
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog.store import Store
+from core.library.derived.period_sums import Omit, is_omitted
 from core.library.derived.results import stored_timeline
 from core.library.derived.tables import DerivedTable, fingerprint
 from core.library.derived.timeline import Timeline
@@ -29,6 +31,8 @@ _SHARED = {
     "certainty": pl.Float32,  # 0 on the fence, 1 sure
     "candidate": pl.Boolean,
     "infant_cry": pl.Boolean,
+    "is_quiet": pl.Boolean,  # by its volume
+    "omissions": pl.UInt8,  # the kinds of `Omit` that would leave it out
     "hour": pl.Int32,
     "hour_min": pl.Float32,  # all that was scored in that hour of the session, and not excluded
     "day": pl.Int32,
@@ -92,6 +96,7 @@ def _read(store: Store, session: Session, models: ModelSet, task: LabelTask) -> 
 
 def _in_brief(timeline: Timeline, task: LabelTask) -> pl.DataFrame:
     table = _tags(timeline) if TASKS[task].classes_overlap else _chaos(timeline)
+    table = _with_middles(table, timeline)
     return _with_periods(table, timeline.session).select(list(COLUMNS[task])).cast(COLUMNS[task])
 
 
@@ -124,6 +129,21 @@ def _tags(timeline: Timeline) -> pl.DataFrame:
         )
         .join(detections, on=["recording_id", "segment_s"], how="left", maintain_order="left")
         .with_columns(pl.col("candidate", "infant_cry").fill_null(False))
+    )
+
+
+def _with_middles(table: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
+    """What summaries make of each window goes by the slice at its middle."""
+    omissions = pl.sum_horizontal(is_omitted(flag).cast(pl.UInt8) * int(flag) for flag in Omit)
+    slices = timeline.slices.select(
+        "recording_id", middle_s="onset_s", is_quiet=IS_QUIET, omissions=omissions
+    )
+    return (
+        table.with_columns(middle_s=(pl.col("onset_s") + pl.col("offset_s")) / 2)
+        .sort("middle_s")
+        .join_asof(slices.sort("middle_s"), on="middle_s", by="recording_id", check_sortedness=False)
+        .with_columns(pl.col("is_quiet").fill_null(False), pl.col("omissions").fill_null(0))
+        .sort("elapsed_s", maintain_order=True)
     )
 
 

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from core.data.names import clean_name
 from core.data.records import Session, SpanKind
 from core.data.tasks import TASKS
-from core.data.vocabulary import TAGS, LabelTask
+from core.data.vocabulary import CRY, CRYING, NO_CRY, TAGS, Question
 from core.errors import AccessError, HubbubError
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
@@ -32,18 +32,22 @@ UNFILTERED = (Queue.RANDOM, Queue.CONTINUOUS)
 """Only these say how a model does on an ordinary day: Khante's "unfiltered" set."""
 
 HEARD = "heard"
-"""A tags label for a stretch that was annotated throughout: a sound not marked there is absent.
+"""A label for a stretch that was annotated throughout: a sound not marked there is absent.
 
 `heard:tv` says so of one sound alone.
 """
-_ALLOWED = {"chaos": {*TASKS["chaos"].labels}, "tags": {*TAGS, HEARD, *(f"{HEARD}:{tag}" for tag in TAGS)}}
+_ALLOWED = {
+    "chaos": {*TASKS["chaos"].labels},
+    "tags": {*TAGS, HEARD, *(f"{HEARD}:{tag}" for tag in TAGS)},
+    CRYING: {CRY, NO_CRY, HEARD},
+}
 
 
 class Label(NamedTuple):
     """Seconds count from the start of the recording."""
 
     recording_id: int
-    task: LabelTask
+    task: Question
     label: str
     onset_s: float
     offset_s: float
@@ -115,11 +119,11 @@ class Labels:
             connection.execute(schema.labels.delete().where(self._own(ids)))
             _insert_new(connection, labels)
 
-    def table(self, task: LabelTask | None = None) -> pl.DataFrame:
+    def table(self, task: Question | None = None) -> pl.DataFrame:
         """COLUMNS with `session_id` and `family`, oldest first, cut so that none is excluded or withdrawn."""
         return self.in_stretches(task).select(*COLUMNS, "session_id", "family")
 
-    def in_stretches(self, task: LabelTask | None = None) -> pl.DataFrame:
+    def in_stretches(self, task: Question | None = None) -> pl.DataFrame:
         """With the usable stretch that holds each label."""
         self._gate.require(Permission.BROWSE)
         labels = self._stored().filter(task=task) if task else self._stored()
