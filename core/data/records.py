@@ -45,6 +45,19 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class Freeze:
+    """A study as it was at one moment."""
+
+    id: int
+    name: str
+    created_by: str
+    created_at: datetime
+    hubbub_version: str
+    sessions: int  # when it was made
+    losses: str = ""  # what withdrawals and deletions have taken from it, in a sentence
+
+
+@dataclass(frozen=True)
 class Family:
     id: int
     name: str  # the lab's own id for it, always text

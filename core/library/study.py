@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from core.data.records import Settings
+from core.data.records import Freeze, Settings
 from core.errors import HubbubError
 from core.library.access.accounts import Members
 from core.library.access.activity import read_activity
@@ -35,6 +35,7 @@ from core.library.sessions.sessions import Sessions
 from core.library.sessions.spans import Spans
 from core.library.sessions.switching import Switch
 from core.library.sessions.tracks import Tracks
+from core.library.views.freezes import Freezes, frozen_gate
 from core.models.card import Model, ModelSet
 from core.models.registry import Registry
 
@@ -69,6 +70,7 @@ class Study:
         self.labels = Labels(gate)
         self.label_imports = LabelImports(gate)
         self.switch = Switch(gate)
+        self.freezes = Freezes(gate)
         self.can, self.require, self.log = gate.can, gate.require, gate.log
 
     @property
@@ -107,6 +109,15 @@ class Study:
     def holding_models(self, as_in: Settings | None = None) -> "Study":
         """For one page, report or export, which a switch of models must not change halfway."""
         return Study(self._gate.holding(as_in or self.settings))
+
+    def frozen(self, name: str) -> "Study":
+        """As it was when that freeze was made, to read and to export."""
+        return Study(frozen_gate(self._gate, name))
+
+    @property
+    def freeze(self) -> Freeze | None:
+        """The one that it shows, if it came from `frozen`."""
+        return self._gate.store.freeze
 
     def withdrawn_models(self, models: Iterable[Model]) -> list[str]:
         self.require(Permission.SUMMARIES)

@@ -54,6 +54,9 @@ def remains_lines(remains: Remains) -> list[str]:
     lines += [
         f"Model {name} was trained on this audio. Remove it or train it again." for name in remains.models
     ]
+    lines += [
+        f"It is gone from the freeze '{name}' too, whose exports now say so." for name in remains.freezes
+    ]
     if remains.other_studies:
         lines.append(f"The same audio and its scores are in other studies ({remains.other_studies}).")
     return [*map(printable, lines), "Earlier backups and exports are not changed."]

@@ -20,7 +20,14 @@ from tests.team import THEIRS, build_team
 # They refuse nobody in the study, and answer with the user's own share, or with what is no family's.
 OPEN_TO_MEMBERS = {
     *("id", "name", "user", "grant", "can", "log", "settings", "revision", "models", "user_studies"),
-    *("withdrawn_models", "holding_models", "switch.settings", "intake.confined", "confined_intake.confined"),
+    *(
+        "withdrawn_models",
+        "holding_models",
+        "freeze",
+        "switch.settings",
+        "intake.confined",
+        "confined_intake.confined",
+    ),
     *("families.all", "families.find", "sessions.all", "jobs.all", "jobs.time_left_s"),
     *("editing.missing_audio", "hourly_sums.overlaps", "goals.all"),
     # Only about the values passed in, or with a batch's refusals listed as its problems.

@@ -10,6 +10,7 @@ from core.data.records import Family, Session, Settings
 from core.errors import AccessError
 from core.library.access.activity import record
 from core.library.access.permissions import Grant, Permission, User, find_grant
+from core.library.catalog.database import Database
 from core.library.catalog.snapshot import Snapshot
 from core.library.catalog.store import Store
 from core.models.card import Model, ModelSet
@@ -34,7 +35,7 @@ class Gate:
     def snapshot(self) -> Snapshot:
         """With every family."""
         snapshot = self.store.snapshot(self.id)
-        self._check_grant(snapshot.revision)
+        self._check_grant(self.store.database, snapshot.revision)
         return snapshot
 
     @property
@@ -64,7 +65,7 @@ class Gate:
         return self.grant.allows(permission)
 
     def require(self, permission: Permission) -> None:
-        self._check_grant(self.store.database.revision)
+        self._check_grant(self.store.database, self.store.database.revision)
         if not self.can(permission):
             is_admin = self.can(Permission.ADMINISTER)
             advice = "Allow it on the People page" if is_admin else "Ask an admin of the study"
@@ -114,9 +115,9 @@ class Gate:
         with self.write(action, subject, revise=False):
             pass
 
-    def _check_grant(self, revision: int) -> None:
+    def _check_grant(self, database: Database, revision: int) -> None:
         if revision != self._checked_revision:
-            with self.store.database.read() as connection:
+            with database.read() as connection:
                 grant = find_grant(connection, self.user, self.id)
             if grant is None:
                 raise AccessError("You no longer have access to this study. Ask an admin.")

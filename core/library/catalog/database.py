@@ -1,10 +1,11 @@
 """Connections to the catalog."""
 
+import errno
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -24,10 +25,7 @@ class Database:
         self._stand_in: bytes | None = None  # an older catalog that could only be migrated in memory
         if _is_blank(path):
             _start_catalog(path)
-        # The default journal, not WAL, which would keep a copy of deleted rows.
-        self._engine = sa.create_engine(
-            "sqlite://", creator=self._connect, poolclass=sa.QueuePool, max_overflow=-1
-        )
+        self._engine = _pool(self._connect)
         try:
             with self.read() as connection:
                 version = stored_version(connection, path)
@@ -142,6 +140,41 @@ class Database:
         return connection
 
 
+class ReadOnlyDatabase(Database):
+    """The file as it is, or `content` in its place."""
+
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        self.path, self._stand_in, self._engine = path, content, _pool(self._connect)
+
+    def write(self, **_: bool) -> AbstractContextManager[sa.Connection]:  # type: ignore[override]
+        raise HubbubError("This can only be read. Make the change in the study itself.") from OSError(
+            errno.EROFS, "read-only"
+        )
+
+
+@contextmanager
+def in_memory(content: bytes, path: Path) -> Iterator[sa.Connection]:
+    """A catalog in the present format, to work on. `path` is for messages."""
+    with closing(_in_memory(content)) as catalog, _only(catalog).connect() as connection:
+        if stored_version(connection, path) != FORMAT_VERSION:
+            _migrate(catalog, path)
+        catalog.execute("PRAGMA foreign_keys = ON")
+        yield connection
+
+
+def content_of(connection: sa.Connection) -> bytes:
+    return cast(sqlite3.Connection, connection.connection.driver_connection).serialize()
+
+
+def _pool(connect: Callable[[], sqlite3.Connection]) -> sa.Engine:
+    # The default journal, not WAL, which would keep a copy of deleted rows.
+    return sa.create_engine("sqlite://", creator=connect, poolclass=sa.QueuePool, max_overflow=-1)
+
+
+def _only(catalog: sqlite3.Connection) -> sa.Engine:
+    return sa.create_engine("sqlite://", creator=lambda: catalog, poolclass=sa.StaticPool)
+
+
 def _is_blank(path: Path) -> bool:
     return not path.exists() or path.stat().st_size == 0
 
@@ -177,8 +210,7 @@ def _migrated(content: bytes | None, path: Path) -> bytes:
 
 
 def _migrate(catalog: sqlite3.Connection, path: Path) -> None:
-    engine = sa.create_engine("sqlite://", creator=lambda: catalog, poolclass=sa.StaticPool)
-    with engine.begin() as connection:
+    with _only(catalog).begin() as connection:
         # SQLite alters a table by copying and dropping it, which would cascade to the rows below it.
         connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
         connection.exec_driver_sql("BEGIN IMMEDIATE")

@@ -1,6 +1,7 @@
 """The catalog's tables. A change here needs a migration in `migrations/`."""
 
 import os
+import secrets
 from datetime import UTC, datetime
 from typing import Any
 
@@ -82,6 +83,7 @@ studies = _table(
     _required("visit_basis", Text, default="age"),
     _required("visits", JSON, default=list),
     _required("private_attributes", JSON, default=dict),  # name -> whether, where that was chosen
+    _required("sharing_key", Text, default=lambda: secrets.token_hex(32)),  # pseudonyms follow from it
 )
 
 families = _table(
@@ -228,6 +230,21 @@ track_links = _table(
     _required("onset_s", Float),
     Column("offset_s", Float),  # empty: to the end of the file
     _required("shift_s", Float),
+)
+
+freezes = _table(
+    "freezes",
+    _belongs_to("study_id", "studies"),
+    _required("name", Text),
+    _required("created_by", Text),
+    _required("created_at", UtcTime, default=now),
+    _required("hubbub_version", Text),
+    _required("sessions", Integer),
+    _required("models", JSON),  # name -> the key of its scores
+    _required("unscored", JSON),  # recordings' ids
+    _required("last_withdrawal", Integer),
+    _required("erased", JSON, default=dict),  # how many of each thing, by deletions since
+    _required("catalog", sa.LargeBinary),  # see frozen.py
 )
 
 jobs = _table(

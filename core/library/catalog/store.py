@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from core.data.records import Freeze
 from core.files import private_folder
 from core.library.cache import Cache
 from core.library.catalog.database import Database
@@ -28,12 +29,20 @@ class Store:
         self.database = Database(self.folders.catalog)
         self.registry = Registry(self.folders.models)
         self.scores = ScoreCache(self.folders.scores)
+        self._start_caches()
+        with unless_unwritable():
+            complete_prints(self.database)
+
+    def _start_caches(self) -> None:
         self.cache = Cache(KEPT_TABLES)
         self.timelines = Cache(KEPT_SEGMENTS, lambda kept: min(len(kept.segments) + 1000, KEPT_SEGMENTS))
         self.courses = Cache(KEPT_COURSES)
         self._reading = threading.Lock()
-        with unless_unwritable():
-            complete_prints(self.database)
+
+    @property
+    def freeze(self) -> Freeze | None:
+        """The one that it shows, in place of the library as it is."""
+        return None
 
     def snapshot(self, study_id: int) -> Snapshot:
         def read() -> Snapshot:

@@ -23,6 +23,7 @@ from core.files import file_version, replacing
 from core.formats.table_writers import write_parquet
 from core.library.catalog import schema
 from core.library.catalog.database import Database
+from core.library.catalog.frozen import frozen_values
 from core.library.folders import Folders
 
 _tracks, _links, _parts = schema.tracks.c, schema.track_links.c, schema.parts.c
@@ -98,8 +99,8 @@ def seal_withdrawn(database: Database, session: Session) -> None:
                 connection.execute(schema.tracks.update().where(own).values(withdrawn=sorted(under)))
 
 
-def erase_unused(connection: sa.Connection, folders: Folders) -> None:
-    """The tracks that belong to no session any more, and their files."""
+def delete_unused(connection: sa.Connection) -> None:
+    """The tracks that belong to no session any more."""
     in_a_part = sa.exists().where(
         _parts.recording_id == _links.recording_id,
         sa.func.coalesce(_parts.onset_s < _links.offset_s, True),
@@ -107,9 +108,15 @@ def erase_unused(connection: sa.Connection, folders: Folders) -> None:
     )
     connection.execute(schema.track_links.delete().where(~in_a_part))
     connection.execute(schema.tracks.delete().where(_tracks.id.not_in(sa.select(_links.track_id))))
-    used = set(map(folders.track, connection.scalars(sa.select(_tracks.content_hash))))
-    for path in set(folders.tracks.glob("*")) - used:
-        path.unlink(missing_ok=True)
+
+
+def erase_unused(connection: sa.Connection, folders: Folders) -> None:
+    """With their files, unless a freeze still has them."""
+    delete_unused(connection)
+    used = connection.scalars(sa.select(_tracks.content_hash))
+    if unused := set(folders.tracks.glob("*")) - set(map(folders.track, used)):
+        for path in unused - set(map(folders.track, frozen_values(connection, _tracks.content_hash))):
+            path.unlink(missing_ok=True)
 
 
 def is_intact(track: Track, folders: Folders) -> bool:

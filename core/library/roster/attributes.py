@@ -17,6 +17,7 @@ from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog import schema
 from core.library.catalog.attributes import checked_attributes
+from core.library.catalog.frozen import erase_in_freezes
 from core.library.intake.families import Families
 from core.library.roster.merging import OF_FAMILY, Change, Merge, MergeOptions, Stored, plan_merge
 from core.library.roster.reading import Roster
@@ -128,11 +129,18 @@ class Attributes:
             self._choose(connection, {name: private})
 
     def remove(self, name: str) -> None:
-        """From every family, visit and session."""
+        """From every family, visit and session, also in freezes."""
         self._gate.require(Permission.ADMINISTER)
         self._require_known(name)
+
+        def erase_frozen(copy: sa.Connection) -> dict[str, int]:
+            before = list(all_stored(copy, self._in_study))
+            _erase(copy, self._in_study, {name})
+            return {"attribute": int(before != list(all_stored(copy, self._in_study)))}
+
         with self._gate.write("removed attribute", name) as connection:
             _erase(connection, self._in_study, {name})
+            erase_in_freezes(connection, self._gate.id, erase_frozen)
 
     @property
     def _in_study(self) -> sa.ColumnElement[bool]:
@@ -142,13 +150,9 @@ class Attributes:
         if name not in (names := [use.name for use in self.uses()]):
             raise HubbubError(f"There is no attribute '{name}'. There are: {some_of(names, 20) or 'none'}.")
 
-    def _all_stored(self, which: sa.ColumnElement[bool]) -> Iterator[tuple[int, str, dict[str, str]]]:
-        for row in self._gate.store.database.rows(schema.families.select().where(which)):
-            yield from ((row.id, "visit" if visit else "family", own) for visit, own in _stored(row).items())
-        for row in self._gate.store.database.rows(
-            schema.sessions.select().join(schema.families).where(which)
-        ):
-            yield row.family_id, "session", row.attributes
+    def _all_stored(self, which: sa.ColumnElement[bool]) -> list[tuple[int, str, dict[str, str]]]:
+        with self._gate.store.database.read() as connection:
+            return list(all_stored(connection, which))
 
     def _plan(self, connection: sa.Connection, roster: Roster, options: MergeOptions | None) -> Merge:
         options, snapshot = options or MergeOptions(), self._gate.snapshot
@@ -180,6 +184,16 @@ class Attributes:
         own = schema.studies.c.id == self._gate.id
         earlier = connection.execute(sa.select(schema.studies.c.private_attributes).where(own)).scalar_one()
         connection.execute(schema.studies.update().where(own).values(private_attributes=earlier | choices))
+
+
+def all_stored(
+    connection: sa.Connection, which: sa.ColumnElement[bool]
+) -> Iterator[tuple[int, str, dict[str, str]]]:
+    """For these families: an id, the kind of owner, and its attributes, private ones too."""
+    for row in connection.execute(schema.families.select().where(which)):
+        yield from ((row.id, "visit" if visit else "family", own) for visit, own in _stored(row).items())
+    for row in connection.execute(schema.sessions.select().join(schema.families).where(which)):
+        yield row.family_id, "session", row.attributes
 
 
 def _stored(row: sa.Row[Any]) -> Stored:

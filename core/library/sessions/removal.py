@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -17,7 +18,8 @@ from core.library.access.activity import forget_details, record
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog import schema
-from core.library.catalog.track_store import erase_unused
+from core.library.catalog.frozen import erase_in_freezes
+from core.library.catalog.track_store import delete_unused, erase_unused
 from core.library.faults import is_disk_full
 from core.library.intake.duplicates import ALREADY_HERE
 from core.library.intake.families import Families
@@ -38,6 +40,7 @@ class Remains:
     server_files: list[Path]
     models: list[str]  # trained on it
     other_studies: int  # that hold the same audio, and keep its scores
+    freezes: list[str]  # that it has gone from too
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,7 @@ class Removal:
             connection.execute(schema.jobs.delete().where(jobs))
             connection.execute(rows)
             _delete_leftovers(connection, self._gate.id)
+            freezes = erase_in_freezes(connection, self._gate.id, partial(_follow, connection, self._gate.id))
             try:
                 erase_unused(connection, self._gate.store.folders)
             except OSError as error:
@@ -122,6 +126,7 @@ class Removal:
             sorted(path for path in gone.files if not path.is_relative_to(uploads) and path.exists()),
             self._gate.store.registry.trained_on(gone.content_hashes),
             other_studies,
+            freezes,
         )
 
     def _require_writable(self) -> None:
@@ -168,6 +173,25 @@ class Removal:
         for content_hash in holdings.content_hashes:
             with suppress(OSError):  # a worker is still writing there, and removes it when it stops
                 library.scores[content_hash].remove()
+
+
+def _follow(connection: sa.Connection, study_id: int, freeze: sa.Connection) -> dict[str, int]:
+    """A freeze loses the families that are gone, and each session that any deleted audio was part of.
+
+    It goes by parts, which keep their ids when sessions are moved, joined or split.
+    """
+
+    def gone(table: sa.Table) -> set[int]:
+        return set(freeze.scalars(sa.select(table.c.id))) - set(connection.scalars(sa.select(table.c.id)))
+
+    count = sa.select(sa.func.count()).select_from(schema.sessions)
+    before, families = freeze.execute(count).scalar_one(), gone(schema.families)
+    theirs = sa.select(_parts.session_id).where(_parts.id.in_(gone(schema.parts)))
+    freeze.execute(schema.sessions.delete().where(schema.sessions.c.id.in_(theirs)))
+    freeze.execute(schema.families.delete().where(schema.families.c.id.in_(families)))
+    _delete_leftovers(freeze, study_id)
+    delete_unused(freeze)
+    return {"family": len(families), "session": before - freeze.execute(count).scalar_one()}
 
 
 def _delete_leftovers(connection: sa.Connection, study_id: int) -> None:

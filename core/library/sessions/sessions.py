@@ -42,8 +42,9 @@ class Sessions:
     def refreshed(self, sessions: Iterable[Session]) -> list[Session]:
         """As `current`, with flags that an earlier Hubbub set worked out again, if no worker has yet."""
         sessions = self.current(sessions)
-        with unless_unwritable():
-            refresh_outdated_flags(self._gate, sessions=sessions)
+        if not self._gate.store.freeze:
+            with unless_unwritable():
+                refresh_outdated_flags(self._gate, sessions=sessions)
         return self.current(sessions)
 
     def decide(self, sessions: Iterable[Session], decision: Decision, reason: str = "") -> None:

@@ -19,6 +19,7 @@ from core.library.access.activity import record
 from core.library.access.gate import Gate
 from core.library.access.permissions import Permission
 from core.library.catalog import schema, track_store
+from core.library.catalog.frozen import erase_in_freezes
 from core.library.derived.courses import Course, read_courses, with_track_sums
 from core.library.derived.hourly_sums import refresh_hourly_sums
 from core.wording import some_of
@@ -120,12 +121,13 @@ class Tracks:
         return stored
 
     def remove(self, session: Session, name: str) -> None:
-        """From this session. Its file is erased unless another session has it too."""
+        """From this session, also in freezes. Its file is erased unless another session has it too."""
         session = self._gate.editable(session)
         tracks = self.named(session, name)
         with self._gate.write("removed track", f"{tracks[0].name} of {session.title}") as connection:
             for track in tracks:
                 _unlink(connection, track, session)
+            erase_in_freezes(connection, self._gate.id, lambda copy: _unlink_named(copy, name, session))
             track_store.erase_unused(connection, self._gate.store.folders)
         self._changed([session])
 
@@ -270,6 +272,21 @@ def _check_name(track: Track, others: Iterable[Track]) -> None:
                 f"In this study, '{other.name}' is in {other.unit}, not in {track.unit}. Convert the new "
                 "values, or give them another name (--name)."
             )
+
+
+def _unlink_named(connection: sa.Connection, name: str, session: Session) -> dict[str, int]:
+    """In a freeze, the name may stand for an earlier track, which has since been replaced."""
+    links = track_store.read_links(connection, sa.select(_links.recording_id))
+    tracks = {
+        link.track
+        for recording in session.recordings
+        for link in links.get(recording.id, ())
+        if column_name(link.track.name) == column_name(name)
+    }
+    for track in tracks:
+        _unlink(connection, track, session)
+    track_store.delete_unused(connection)
+    return {"track": len(tracks)}
 
 
 def _unlink(connection: sa.Connection, track: Track, session: Session) -> None:

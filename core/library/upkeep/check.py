@@ -13,6 +13,7 @@ from core.errors import HubbubError
 from core.files import file_version
 from core.library.access.gate import Gate
 from core.library.catalog import schema
+from core.library.catalog.frozen import stored_freezes, unpacked
 from core.library.catalog.track_store import require_intact
 from core.library.derived.hourly_sums import refresh_hourly_sums
 from core.library.derived.results import Results
@@ -34,6 +35,7 @@ def check(library: Library, progress: Progress = no_progress) -> list[Finding]:
     """Changes nothing. A damaged catalog raises, as nothing else can be judged without it."""
     library.database.verify()
     findings, studies = list(_models(library)), [library.gate(name) for name in library.study_names()]
+    findings += _freezes(library)
     total, done = sum(len(gate.sessions()) for gate in studies), 0
     for gate in studies:
         try:
@@ -63,6 +65,16 @@ def _models(library: Library) -> Iterator[Finding]:
                 f"Model '{model.name}': {model.folder / name} is missing or damaged. "
                 "Copy it from a backup, or install it again."
             )
+
+
+def _freezes(library: Library) -> Iterator[Finding]:
+    with library.database.read() as connection:
+        for freeze in stored_freezes(connection):
+            try:
+                with unpacked(connection, freeze):
+                    pass
+            except HubbubError as error:
+                yield Finding(str(error))
 
 
 class _SessionChecker:

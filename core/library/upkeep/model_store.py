@@ -9,6 +9,7 @@ from core.errors import HubbubError
 from core.library.access.activity import record
 from core.library.access.permissions import OWNER, User
 from core.library.catalog import schema
+from core.library.catalog.frozen import stored_freezes
 from core.library.library import Library
 from core.models.card import Model
 from core.models.install import uninstall
@@ -80,6 +81,12 @@ class ModelStore:
         ]
         if users:
             raise HubbubError(f"'{name}' is in use by: {', '.join(users)}. Choose another model there first.")
+        with self.library.database.read() as connection:
+            freezes = [
+                row.name for row in stored_freezes(connection) if name.lower() in map(str.lower, row.models)
+            ]
+        if freezes:
+            raise HubbubError(f"'{name}' is needed by a freeze: {', '.join(freezes)}. Remove that first.")
 
     def _log(self, action: str, name: str) -> None:
         with self.library.database.write() as connection:

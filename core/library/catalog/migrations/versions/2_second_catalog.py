@@ -10,6 +10,24 @@ ALTER TABLE studies ADD COLUMN next_model_names JSON;
 ALTER TABLE studies ADD COLUMN visit_basis TEXT NOT NULL DEFAULT 'age';
 ALTER TABLE studies ADD COLUMN visits JSON NOT NULL DEFAULT '[]';
 ALTER TABLE studies ADD COLUMN private_attributes JSON NOT NULL DEFAULT '{}';
+ALTER TABLE studies ADD COLUMN sharing_key TEXT NOT NULL DEFAULT '';
+UPDATE studies SET sharing_key = lower(hex(randomblob(32)));
+CREATE TABLE freezes (
+    id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    study_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at DATETIME NOT NULL,
+    hubbub_version TEXT NOT NULL,
+    sessions INTEGER NOT NULL,
+    models JSON NOT NULL,
+    unscored JSON NOT NULL,
+    last_withdrawal INTEGER NOT NULL,
+    erased JSON NOT NULL,
+    catalog BLOB NOT NULL,
+    FOREIGN KEY(study_id) REFERENCES studies (id) ON DELETE CASCADE
+);
+CREATE INDEX ix_freezes_study_id ON freezes (study_id);
 ALTER TABLE families ADD COLUMN visit_attributes JSON NOT NULL DEFAULT '{}';
 ALTER TABLE families ADD COLUMN notes TEXT NOT NULL DEFAULT '';
 CREATE TABLE goals (
