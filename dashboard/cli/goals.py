@@ -131,7 +131,7 @@ def _given(start: str | None, more: bool | None, **options: Any) -> dict[str, An
 def _say_goals(
     library: LibraryOption, study: str, family: str | None = None, number: int | None = None
 ) -> None:
-    from core.analysis.family.goals import family_of, goal_terms
+    from core.analysis.family.goals import TRACK_GONE, family_of, goal_terms
     from core.analysis.family.progress import GoalProgress
 
     opened = open_study(library, study).holding_models()
@@ -145,7 +145,7 @@ def _say_goals(
     for goal, one in zip(goals, measured, strict=True):
         title = one.title if one else goal.measure
         say(f"{goal.id:4}  {family_of(opened, goal).name}: {title} ({goal_terms(goal)})")
-        lines = ["Its measure is no longer in the study."]
+        lines = [TRACK_GONE]
         if one:
             lines = [f"{one.headline}. {one.tally}.", *one.sentences]
         say("\n".join(f"      {line}" for line in lines))

@@ -7,6 +7,7 @@ import streamlit as st
 
 from core.analysis.family.goals import (
     LONGEST_PLAN,
+    TRACK_GONE,
     change_goal,
     family_of,
     goal_measures,
@@ -78,9 +79,9 @@ def remove(goal: Goal) -> None:
 
 
 def _fields(study: Study, family: Family, goal: Goal | None) -> dict[str, Any]:
-    key, measures = f"{form_key('goal')}_{family.id}_{goal and goal.id}", goal_measures(study)
+    key, measures = f"{form_key('goal')}_{family.id}_{goal and goal.id}", goal_measures(study, family)
     if goal and goal.measure not in measures:
-        raise HubbubError("Its measure is no longer in the study. End or remove this goal, and set another.")
+        raise HubbubError(f"{TRACK_GONE} Import it again, or end this goal.")
     with st.container(horizontal=True):
         direction = st.segmented_control(
             "Aim for",

@@ -5,7 +5,7 @@ from datetime import date
 import streamlit as st
 
 from core.analysis.family.days import FamilyDay
-from core.analysis.family.goals import goal_terms, today_of
+from core.analysis.family.goals import TRACK_GONE, goal_terms, today_of
 from core.analysis.family.progress import GoalProgress, progress_in
 from core.analysis.summaries.summary import Summary
 from core.data.goals import Goal
@@ -71,7 +71,7 @@ def _show_goal(study: Study, goal: Goal, days: list[FamilyDay]) -> None:
         progress = GoalProgress.of(study, goal, progress=advance)
     with st.container(border=True, gap="xxsmall"):
         if progress is None:
-            st.markdown(f"The measure of this goal ({plain(goal.measure)}) is no longer in the study.")
+            st.markdown(plain(f"{goal.measure}, {goal_terms(goal)}. {TRACK_GONE}"))
         elif clicked := _show_progress(study, progress):
             first, last = goal.hours.stretches[0]
             for day in days:

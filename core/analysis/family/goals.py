@@ -6,14 +6,17 @@ from datetime import date, datetime
 from typing import Any
 
 from core.analysis.family.routines import ROUTINES, parse_hours, routine_named, usual_hours
-from core.analysis.summaries.comparison import MENU, MenuItem
+from core.analysis.summaries.comparison import MenuItem, menu
 from core.data.goals import ClockHours, Direction, Goal
+from core.data.measures import MEASURES
 from core.data.records import Family
+from core.data.track_measures import channels_in, track_measures
 from core.errors import HubbubError
 from core.library.study import Study
 from core.wording import date_text, minutes_text
 
 LONGEST_ROUTINE, LONGEST_PLAN = 40, 160
+TRACK_GONE = "This family no longer has the track that the goal is about."
 
 
 @dataclass(frozen=True)
@@ -21,24 +24,23 @@ class GoalMeasure:
     """A measure from the menus. A share of time is given as minutes of the goal's hours."""
 
     item: MenuItem
+    is_time: bool
+    covered: str  # the column with the minutes that it rests on
 
     @property
     def name(self) -> str:
-        return self.item.value.meta.root_names()[0]
-
-    @property
-    def is_time(self) -> bool:
-        return self.item.unit == "% of time"
+        return _name(self.item)
 
     @property
     def unit(self) -> str:
-        return "min" if self.is_time else self.item.unit
+        return "min" if self.is_time else self.item.unit.removesuffix(" of time")
 
     @property
     def words(self) -> str:
         """Its title, within a sentence."""
-        title = self.item.title
-        return title if title[:2].isupper() else title[0].lower() + title[1:]
+        track, _, what = self.item.title.rpartition(": ")
+        what = what if what[:2].isupper() else what[0].lower() + what[1:]
+        return f"{what} by {track}" if track else what
 
     def scale(self, hours: ClockHours) -> float:
         return hours.minutes / 100 if self.is_time else 1
@@ -53,20 +55,32 @@ class GoalMeasure:
         return minutes_text(value) if value >= 9.95 else f"{round(value, 1):g} min"
 
 
-def goal_measures(study: Study) -> dict[str, GoalMeasure]:
-    """By name, in the menus' order."""
-    return {one.name: one for one in map(GoalMeasure, MENU.values())}
+def goal_measures(study: Study, family: Family) -> dict[str, GoalMeasure]:
+    """By name, in the menus' order, with those of the family's tracks."""
+    sessions = study.sessions.all(family)
+    covered = dict.fromkeys((one.name for one in MEASURES), "counted_min") | {
+        one.name: f"{channel.prefix}_covered_min"
+        for channel in channels_in(sessions)
+        for one in track_measures([channel])
+    }
+    found = {}
+    for item in menu(sessions).values():
+        name = _name(item)
+        # A share of something else, such as of adult speech, has no minutes beside it.
+        is_time = name.endswith("_share") and f"{name.removesuffix('_share')}_min" in covered
+        found[name] = GoalMeasure(item, is_time, covered.get(name, "counted_min"))
+    return found
 
 
-def measure_named(study: Study, text: str) -> GoalMeasure:
+def measure_named(study: Study, family: Family, text: str) -> GoalMeasure:
     """By its title in the menus, or its column in daily.csv."""
-    wanted, known = text.strip().casefold(), goal_measures(study)
+    wanted, known = text.strip().casefold(), goal_measures(study, family)
     for name, one in known.items():
         stem = name.removesuffix("_share")
         if wanted in (one.item.title.casefold(), name, stem, f"{stem}_min"):
             return one
     titles = "; ".join(one.item.title for one in known.values())
-    raise HubbubError(f"There is no measure '{text}' in this study. Choose from: {titles}.")
+    raise HubbubError(f"There is no measure '{text}' for this family. Choose from: {titles}.")
 
 
 def set_goal(
@@ -106,7 +120,7 @@ def change_goal(study: Study, goal: Goal, **changes: Any) -> Goal:
             raise HubbubError(f"Give the hours of '{goal.routine}', like 17:30 to 18:30.")
         goal = replace(goal, hours=hours)
     if not goal.id or changes.keys() - {"end"}:  # a goal can be ended after its track has gone
-        measure = measure_named(study, goal.measure)
+        measure = measure_named(study, family, goal.measure)
         goal = replace(goal, measure=measure.name)
         _check(goal, measure)
     return study.goals.save(goal)
@@ -130,12 +144,18 @@ def goal_title(goal: Goal, measure: GoalMeasure) -> str:
         bound = "at most" if goal.direction is Direction.LESS else "at least"
         return f"{measure.item.title} {when}: {bound} {measure.text(goal.target)}"
     lower, higher = ("Less", "More") if measure.is_time else ("Lower", "Higher")
+    if measure.unit == "per hour":
+        lower, higher = "Fewer", "More"
     return f"{lower if goal.direction is Direction.LESS else higher} {measure.words} {when}"
 
 
 def goal_terms(goal: Goal) -> str:
     until = f" until {date_text(goal.end)}" if goal.end else ""
     return f"{goal.hours}, from {date_text(goal.start)}{until}"
+
+
+def _name(item: MenuItem) -> str:
+    return item.value.meta.root_names()[0]
 
 
 def _check(goal: Goal, measure: GoalMeasure) -> None:

@@ -9,6 +9,7 @@ from babel.numbers import format_decimal
 from babel.units import format_unit
 
 from core.data.goals import ClockHours
+from core.data.measures import LEVEL_WORDS
 from core.errors import HubbubError
 
 LANGUAGES = {"en": "English", "es": "Español"}
@@ -19,7 +20,7 @@ WORDS = {
     "family": ("Family {}", "Familia {}"),
     "days": ("{} days, from {} to {}", "{} días, del {} al {}"),
     "simulated": ("An example: this is not a real family", "Un ejemplo: no es una familia real"),
-    "goal": ("What you are trying", "Lo que están probando"),
+    "when": ("{}, in {} moments,", "{}, en un ambiente {},"),
     "during": ("during “{}”", "durante «{}»"),
     "from to": ("from {} to {}", "de {} a {}"),
     "before and now": ("{} before, {} now", "{} antes, {} ahora"),
@@ -112,6 +113,23 @@ MEASURE_WORDS = {
     "quiet_share": ("Silence", "Silencio"),
 }
 
+# By how a measure's name ends, whatever the lab calls the track.
+TRACK_WORDS = {
+    "_adult_words_per_hour": ("Words from adults", "Palabras de adultos"),
+    "_turns_per_hour": ("Back-and-forth with your baby", "Intercambios con su bebé"),
+    "_other_child_vocalisations_per_hour": ("Other children's voices", "Voces de otros niños"),
+    "_child_vocalisations_per_hour": ("Your baby's sounds", "Sonidos de su bebé"),
+    "_female_adult_vocalisations_per_hour": ("Women talking", "Mujeres hablando"),
+    "_male_adult_vocalisations_per_hour": ("Men talking", "Hombres hablando"),
+    "_key_child_share": ("Your baby's voice", "La voz de su bebé"),
+    "_other_child_share": ("Other children's voices", "Voces de otros niños"),
+    "_female_adult_share": ("Women talking", "Mujeres hablando"),
+    "_male_adult_share": ("Men talking", "Hombres hablando"),
+    "_adult_speech_share": ("Adults talking", "Adultos hablando"),
+    "_over_noise_share": ("Talking over TV or noise", "Hablar con televisión o ruido"),
+    "_tv_share": ("TV", "Televisión"),
+}
+
 
 @dataclass(frozen=True)
 class Language:
@@ -129,8 +147,14 @@ class Language:
         return self._own(WORDS[key]).format(*values)
 
     def measure(self, name: str, title: str = "") -> str:
-        """A signal that a lab imported keeps its `title`."""
-        return self._own(MEASURE_WORDS[name]) if name in MEASURE_WORDS else title
+        """A signal or state that a lab imported keeps the lab's own name, which is in its `title`."""
+        if name in MEASURE_WORDS:
+            return self._own(MEASURE_WORDS[name])
+        overall, _, level = name.rpartition("_in_")
+        if level in LEVEL_WORDS:
+            what = self.measure(overall, title.rpartition(" in ")[0])
+            return self.say("when", what, self.say(f"level {LEVEL_WORDS.index(level)}").lower())
+        return next((self._own(words) for end, words in TRACK_WORDS.items() if name.endswith(end)), title)
 
     def number(self, value: float) -> str:
         return format_decimal(round(value, None if abs(value) >= 10 else 1), locale=self._locale)

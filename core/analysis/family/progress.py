@@ -48,10 +48,10 @@ class GoalProgress:
     def of(
         cls, study: Study, goal: Goal, until: date | None = None, progress: Progress = no_progress
     ) -> Self | None:
-        """None if its measure is no longer in the study."""
-        if (chosen := goal_measures(study).get(goal.measure)) is None:
-            return None
+        """None if it is about a track that the family no longer has."""
         family, last = family_of(study, goal), min(until or date.max, goal.end or date.max)
+        if (chosen := goal_measures(study, family).get(goal.measure)) is None:
+            return None
         spans = {one.id: _dates(one) for one in study.sessions.all(family) if one.start}
         sessions = [one for one in study.sessions.all(family) if one.start and spans[one.id][0] <= last]
 
@@ -224,9 +224,12 @@ def _values(
         return {}
     sums = place(study.routine_sums.of(sessions, goal.hours, progress), sessions, Scope())
     sums = sums.with_columns(date=pl.col("date") - pl.duration(days="days_after"), included=True)
-    days = measure(sums, ["date"], sequences=chosen.item.sequences).select(
+    days = measure(sums, ["date"], sequences=chosen.item.sequences)
+    if chosen.name not in days.columns:  # none of these sessions has the track
+        return dict.fromkeys(days["date"])
+    days = days.select(
         "date",
-        covered_min=pl.col("counted_min").fill_null(0),
+        covered_min=pl.col(chosen.covered).fill_null(0),
         value=(chosen.item.value * chosen.scale(goal.hours)).fill_nan(None).round(2),
     )
     zone = sessions[0].family.zone

@@ -1,6 +1,6 @@
 """Each session's hourly sums: a disposable table on disk, and one table per study in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -80,17 +80,32 @@ def stored_sums(store: Store, session: Session, models: ModelSet, overlaps: Over
     return DerivedTable(store.folders.derived(session.id), kind, inputs)
 
 
-def _load(gate: Gate, session: Session, models: ModelSet, overlaps: Overlaps) -> pl.DataFrame | None:
+def load_sums(
+    store: Store,
+    session: Session,
+    models: ModelSet,
+    overlaps: Overlaps,
+    table: DerivedTable,
+    add_up: Callable[[pl.DataFrame], pl.DataFrame],
+) -> pl.DataFrame | None:
+    """If the table is not on disk, `add_up` makes it from slices that are ready for `PeriodSums`."""
+
     def build(*, with_tracks: bool = True) -> pl.DataFrame | None:
-        if (timeline := stored_timeline(gate.store, session, models)) is None:
+        if (timeline := stored_timeline(store, session, models)) is None:
             return None
         slices = with_overlap(timeline.slices, overlaps.get(session.id, []))
         if with_tracks:
-            courses = read_courses(session, gate.store.folders)
-            slices = with_track_sums(slices, courses, channels_in([session]))
-        return PeriodSums(session, slices).every_way()
+            slices = with_track_sums(slices, read_courses(session, store.folders), channels_in([session]))
+        return add_up(slices)
 
     try:
-        return stored_sums(gate.store, session, models, overlaps).get(build)
+        return table.get(build)
     except DamagedTrackError:  # its tracks are then missing, and the rest still shows
         return build(with_tracks=False)
+
+
+def _load(gate: Gate, session: Session, models: ModelSet, overlaps: Overlaps) -> pl.DataFrame | None:
+    table = stored_sums(gate.store, session, models, overlaps)
+    return load_sums(
+        gate.store, session, models, overlaps, table, lambda slices: PeriodSums(session, slices).every_way()
+    )

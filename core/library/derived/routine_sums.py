@@ -9,10 +9,10 @@ import polars as pl
 from core.data.goals import DAY_MIN, ClockHours
 from core.data.records import Session
 from core.library.access.gate import Gate
-from core.library.derived.hourly_sums import HourlySums, Overlaps
-from core.library.derived.period_sums import Omit, PeriodSums, no_sums, one_way, with_overlap
-from core.library.derived.results import Results, stored_timeline
-from core.library.derived.tables import DerivedTable, fingerprint
+from core.library.derived.hourly_sums import HourlySums, Overlaps, load_sums
+from core.library.derived.period_sums import Omit, PeriodSums, no_sums, one_way
+from core.library.derived.results import Results
+from core.library.derived.tables import DerivedTable, fingerprint_with_tracks
 from core.progress import Progress, no_progress
 
 
@@ -34,26 +34,24 @@ class RoutineSums:
             progress(index / len(sessions))
             if session not in damaged and (table := self._load(session, hours, overlaps)) is not None:
                 tables.append(table)
-        return pl.concat(tables, rechunk=True)
+        return pl.concat(tables, how="diagonal", rechunk=True)
 
     def _load(self, session: Session, hours: ClockHours, overlaps: Overlaps) -> pl.DataFrame | None:
-        store, models, twice = self._gate.store, self._gate.models, overlaps.get(session.id, [])
-
-        def build() -> pl.DataFrame | None:
-            if (timeline := stored_timeline(store, session, models)) is None:
-                return None
+        def add_up(slices: pl.DataFrame) -> pl.DataFrame:
             # Slices are cut at every half-minute of the clock, so none lies across a border.
             middle_s = pl.col("utc_time").dt.epoch("ms") / 1000 + pl.col("duration_s") / 2
-            slices, tables = with_overlap(timeline.slices, twice), [_no_sums()]
+            tables = [_no_sums()]
             for first, last, days_after in hours.pieces:
                 if len(inside := _within(slices, middle_s, first, last, days_after)):
                     sums = PeriodSums(session, inside).without(Omit.NOTHING)
                     tables.append(sums.with_columns(days_after=pl.lit(days_after, pl.Int8)))
-            return pl.concat(tables, rechunk=True)
+            return pl.concat(tables, how="diagonal", rechunk=True)
 
+        store, models = self._gate.store, self._gate.models
         kind = f"routine-{crc32(f'{hours} {models.key}'.encode()):08x}"
-        inputs = fingerprint(session, models, twice, hours)
-        return DerivedTable(store.folders.derived(session.id), kind, inputs).get(build)
+        inputs = fingerprint_with_tracks(session, models, overlaps.get(session.id), hours)
+        table = DerivedTable(store.folders.derived(session.id), kind, inputs)
+        return load_sums(store, session, models, overlaps, table, add_up)
 
 
 def _within(table: pl.DataFrame, unix_s: pl.Expr, first: int, last: int, days_after: int) -> pl.DataFrame:

@@ -21,6 +21,7 @@ from tests.dinners import AFTER, BEFORE, FIRST_DAY, START, add_dinner, add_dinne
 from tests.owner import library_of
 from tests.scores import add_scored, runs, write_scores
 from tests.team import PASSWORD
+from tests.tracks import add_lena, add_signal, talk
 
 
 def dinner_goal(study, measure="TV", **details):
@@ -120,11 +121,39 @@ def test_every_measure_can_be_a_goal(study):
     add_dinners(study, (18, 2))
     found = {
         name: GoalProgress.of(study, dinner_goal(study, name, start=FIRST_DAY + timedelta(1))).headline
-        for name in goal_measures(study)
+        for name in goal_measures(study, study.families.get("A"))
     }
     assert found["household_high_share"] == "18 min before, 2 min now"
     assert found["longest_calm_min"] == "32 min before, 48 min now"
     assert found["high_bouts"] == "1.0 per hour before, 1.0 per hour now"
+
+
+@pytest.mark.parametrize("hours", ["09:30 to 10:30", "10:00 to 11:00"])
+def test_a_goal_on_a_track_counts_only_the_time_that_it_covers(study, hours):
+    first, second, third, fourth = (
+        add_scored(study, runs((1, 120)), datetime(2026, 4, day, 9), sounds={"tv": [(0, 7200)] * (day == 1)})
+        for day in (1, 2, 3, 4)
+    )
+    add_lena(study, first, talk(120))
+    add_lena(study, second, talk(70))
+    add_lena(study, fourth, talk(120)[::4])  # only the woman speaks
+
+    def progress(measure):
+        goal = set_goal(study, third.family, measure, start=date(2026, 4, 2), hours=hours, direction="more")
+        return GoalProgress.of(study, goal)
+
+    turns = progress("LENA: Turns")
+    assert turns.title == f"More turns by LENA from {hours}"
+    assert [*turns.baseline.values(), *turns.later.values()] == [360, None, None, 0]
+    assert progress("lena_tv_min").headline == "12 min before, 0 min now"
+    assert progress("lena_adult_speech_over_noise_share").headline == "100.0% before, 0.0% now"
+
+    fourth = add_signal(study, fourth, np.full(120, 130), step_s=60)
+    pulse = progress("Heart rate")
+    assert (pulse.baseline, pulse.counted) == ({}, {date(2026, 4, 4): 130})
+    assert GoalProgress.of(study, pulse.goal, until=date(2026, 4, 3)).counted == {}
+    study.tracks.remove(fourth, "Heart rate")
+    assert GoalProgress.of(study, change_goal(study, pulse.goal, end=date(2026, 4, 4))) is None
 
 
 @pytest.mark.parametrize(

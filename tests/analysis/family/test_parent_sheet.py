@@ -6,19 +6,24 @@ import pytest
 from typer.testing import CliRunner
 
 from core.analysis.family.goals import goal_measures, set_goal
-from core.analysis.family.parent_words import MEASURE_WORDS, WORDS, Language
+from core.analysis.family.parent_words import WORDS, Language
 from core.analysis.summaries.summary import Summary
 from dashboard.cli import app
 from dashboard.report.document import Report
-from tests.dinners import FIRST_DAY, add_dinners
+from tests.dinners import FIRST_DAY, add_dinner, add_dinners
 from tests.pdfs import pdf_text
+from tests.tracks import add_lena, talk
 
 SECOND_DAY = date(2026, 4, 7)
 JARGON_OR_VERDICT = r"(?i)\b(chaos|baseline|dBFS|bits|model|variation|met|good|bad|better|worse|should)\b|%"
 
 
 def test_everything_is_in_both_languages(study):
-    assert goal_measures(study).keys() <= MEASURE_WORDS.keys()
+    family = add_lena(study, add_dinner(study, 0, 5, minutes=5), talk(5)).family
+    for name, measure in goal_measures(study, family).items():
+        english, spanish = (Language(code).measure(name, measure.item.title) for code in ("en", "es"))
+        assert english != spanish
+        assert not re.search(f"{JARGON_OR_VERDICT}|LENA", english)
     for english, spanish in WORDS.values():
         assert english != spanish
         assert (
@@ -43,7 +48,7 @@ def test_dates_and_numbers_are_in_the_language_too():
 @pytest.mark.parametrize("goals", [0, 3, 8])
 def test_it_is_one_page_with_no_jargon_and_no_verdict(study, goals):
     family = add_dinners(study, (20, 2))[0].family
-    for name in list(goal_measures(study))[-1::-2][:goals]:
+    for name in list(goal_measures(study, family))[-1::-2][:goals]:
         set_goal(study, family, name, start=SECOND_DAY, hours="17-18", plan="A long plan. " * 12)
     text = pdf_text(Report.of(study, Summary.of(study, family), "en").pdf())
     assert not re.search(JARGON_OR_VERDICT, text)
