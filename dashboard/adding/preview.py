@@ -9,6 +9,7 @@ import streamlit as st
 from core.data.names import printable
 from core.library.intake.adding import Intake, Preview
 from core.library.intake.plan import Plan
+from core.library.intake.request import Batch
 from core.library.study import Study
 from core.wording import count_text
 from dashboard.adding.forms import Recipe
@@ -25,8 +26,9 @@ def confirm_and_queue(study: Study, recipe: Recipe, choice: Choice) -> bool:
     inputs = (study.id, study.user, study.families.all(), recipe.func, recipe.keywords, choice)
     if st.session_state.get("preview", [None])[0] != inputs:
         with st.spinner("Reading the files…"):
-            st.session_state["preview"] = (inputs, intake.preview(recipe(intake)))
-    preview: Preview = st.session_state["preview"][1]
+            batch = recipe(intake)
+            st.session_state["preview"] = (inputs, batch, intake.preview(batch))
+    _, batch, preview = st.session_state["preview"]
     if preview.plans:
         rows = [_row(plan, choice) for plan in preview.plans]
         columns = {name: None for row in rows for name in row}
@@ -53,16 +55,24 @@ def confirm_and_queue(study: Study, recipe: Recipe, choice: Choice) -> bool:
     left_out = hide_upload_folders(study, preview.problems)
     if preview.plans and recipe.func is Intake.from_spreadsheet:
         left_out += _unlisted(preview, choice)
+    must_mend = recipe.func is Intake.from_files and _drops_what_was_typed(batch, preview)
     if left_out:
-        st.error("**These will be left out**\n\n" + bullets(left_out))
+        st.error(f"**{'Mend this first' if must_mend else 'These will be left out'}**\n\n{bullets(left_out)}")
     # By its key, a click counts only for the sessions that were on the screen.
     shown = hash(tuple(tuple(file.location for file in plan.request.files) for plan in preview.plans))
     label = f"Add {count_text(len(preview.plans), 'session')}"
-    if not st.button(label, type="primary", disabled=not preview.plans, key=f"add_{shown}"):
+    if not st.button(label, type="primary", disabled=must_mend or not preview.plans, key=f"add_{shown}"):
         return False
     intake.queue(preview.plans)
     del st.session_state["preview"]
     return True
+
+
+def _drops_what_was_typed(batch: Batch, preview: Preview) -> bool:
+    """Adding the other sessions would empty the form, and with it the start and the naps."""
+    planned = {plan.request.files[0].path for plan in preview.plans}
+    failed = [request for request in batch.requests if request.files[0].path not in planned]
+    return any(request.naps or request.off_child or request.files[0].start for request in failed)
 
 
 def _row(plan: Plan, choice: Choice) -> dict[str, str]:

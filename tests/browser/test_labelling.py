@@ -108,3 +108,11 @@ def test_replace_an_import_and_mend_an_own_label(page, serve, study, tmp_path):
     page.get_by_role("button", name="Remove label").click()
     expect(page.get_by_text("Your label was removed")).to_be_visible()
     assert [row[:2] for row in stored(study)] == [("heard", 0), ("music", 40)]
+
+    page.go_back()
+    page.get_by_role("button", name="Remove an import").click()
+    page.get_by_role("combobox", name="Import").click()
+    page.get_by_role("option", name="F1.txt").click()
+    page.get_by_role("button", name="Remove its 1 label").click()
+    expect(page.get_by_text("Labels that another import has too stay")).to_be_visible()
+    assert [row[:2] for row in stored(study)] == [("heard", 0)]

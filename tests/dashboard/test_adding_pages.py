@@ -122,3 +122,18 @@ def test_only_the_chosen_files_of_a_spreadsheet_are_offered(library, study, tmp_
     widget(page.text_input, "Where new").set_value("new york").run()
     assert page.dataframe[0].value["Files"].tolist() == ["b.wav"]
     assert "America/New_York" in page.info[0].value.replace("\\", "")
+
+
+def test_a_mistyped_nap_holds_the_whole_batch_back(library, study, tmp_path):
+    for seed, name in enumerate(("bath", "day_part1", "day_part2")):
+        write_recording(tmp_path / "server" / f"{name}.wav", 1, seed)
+    study.server_folders.allow(tmp_path / "server")
+    study.families.create("7", "UTC")
+    page = run_page(library, "add_recordings")
+    page.button_group[0].set_value("In a server folder").run()
+    press(page, "Use this folder")
+    page.date_input[0].set_value(date(2026, 3, 7))
+    for label, text in ("Family", "7"), ("Start time", "13:00"), ("Naps", "13:00 to 2:30"):
+        widget(page.text_input, label).set_value(text)
+    assert "Mend this first" in page.run().error[0].value
+    assert widget(page.button, "Add 1 session").disabled

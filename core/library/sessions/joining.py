@@ -3,7 +3,9 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from core.data.attributes import VISIT
 from core.data.records import Session
+from core.data.visits import NO_VISIT
 from core.errors import HubbubError
 from core.formats.clock import StartSource
 from core.library.intake.clock_placement import MAX_SESSION_DAYS, STAMP_SLACK_S
@@ -49,6 +51,10 @@ def doubts_about_joining(session: Session, other: Session) -> list[str]:
         f"and {second.attributes[name]} go into the notes."
         for name in _differing(first, second)
     ]
+    visits = [NO_VISIT if one.is_kept_from_visits else one.visit for one in (first, second)]
+    if all(visits) and visits[0] != visits[1] and VISIT not in _differing(first, second):
+        kept = joined(first, second).own_visit or first.visit
+        doubts.append(f"Their visit differs ({visits[0]} and {visits[1]}): together they would have {kept}.")
     if (pause_s := _pause_s(first, second)) > _LONGEST_BREAK_S:
         apart = f"{pause_s / 86400:.0f} days" if pause_s > 2 * 86400 else spoken_duration(pause_s)
         doubts.insert(0, f"They are {apart} apart, so they look like different visits.")

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from core.errors import HubbubError
 from tests.adding import CHICAGO, NINE, PAUSED, layout
 from tests.recordings import write_its, write_recording
 
@@ -116,3 +117,23 @@ def test_an_ambiguous_date_names_the_choice_that_settles_it(study, stick):
     sheet = stick("a.wav")[0].with_name("list.csv")
     sheet.write_text("file,family,start\na.wav,007,07/03/2026 09:00")
     assert "--dates" in study.intake.from_spreadsheet(sheet).problems[0]
+
+
+def test_the_preview_says_when_an_encoding_was_assumed(study, stick):
+    (path,) = stick("a.wav", duration_s=1)
+    content = "file,family\na.wav,Zoë".encode("cp1252")
+    preview = study.intake.preview(study.intake.from_spreadsheet(path.with_name("list.csv"), content=content))
+    assert preview.plans[0].session.family.name == "Zoë"
+    assert "1252" in " ".join(preview.notes)
+
+
+def test_an_overriding_table_outside_the_allowed_folders_is_not_read(study, tmp_path):
+    metadata = tmp_path / "set" / "metadata"
+    (metadata / "recordings").mkdir(parents=True)
+    (metadata / "children.csv").write_text("child_id\n1")
+    for table in metadata / "recordings.csv", tmp_path / "private.csv":
+        table.write_text("recording_filename,child_id\na.wav,1")
+    (metadata / "recordings" / "0_dates.csv").symlink_to(tmp_path / "private.csv")
+    study.server_folders.allow(tmp_path / "set")
+    with pytest.raises(HubbubError, match="0_dates"):
+        study.confined_intake.from_childproject(tmp_path / "set", timezone="UTC")

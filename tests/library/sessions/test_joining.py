@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 from typer.testing import CliRunner
 
-from core.data.records import SpanKind
+from core.data.records import Decision, SpanKind
+from core.data.visits import NO_VISIT, Timetable, Visit
 from core.errors import HubbubError
 from core.library.upkeep.worker import work
 from dashboard.cli import app
@@ -27,6 +28,29 @@ def test_what_looks_like_two_visits_is_joined_only_when_confirmed(study, stick, 
     whole = study.editing.join(second, first, confirmed=True)
     assert whole.attributes == {"visit": "1", "room": "x"}
     assert whole.notes == ("visit was 2 in 'b'." if visit == "2" else "")
+
+
+@pytest.mark.parametrize(("moved_to", "visit"), [("6 months", "6 months"), (NO_VISIT, None)])
+def test_a_moved_visit_is_named_before_joining_and_outlives_a_split(study, stick, moved_to, visit):
+    study.visits.set(Timetable(visits=(Visit("", 3), Visit("", 6))))
+    a, b = stick("a.wav", "b.wav", duration_s=1)
+    (first,) = add(study, [a], start=NINE).sessions
+    (second,) = add(study, [b], start=NINE + timedelta(hours=1)).sessions
+    study.attributes.set(first.family, {"birth_date": "2025-12-07"})
+    study.visits.move(second, moved_to)
+    with pytest.raises(HubbubError, match=f"3 months and {moved_to}.*would have {moved_to}"):
+        study.editing.join(first, second)
+    study.editing.split(study.editing.join(first, second, confirmed=True), second.recordings[0].id)
+    assert [one.visit for one in study.sessions.all()] == [visit, visit]
+
+
+@pytest.mark.parametrize("accepted", [(0,), (1,), (0, 1)])
+def test_a_joined_session_is_accepted_only_if_both_halves_were(study, stick, accepted):
+    pair = add(study, stick("a.wav", "b.wav", duration_s=1), join=False).sessions
+    for index in accepted:
+        study.sessions.decide(pair[index], Decision.ACCEPTED, "Heard it")
+    whole = study.editing.join(*pair)
+    assert (whole.decision is Decision.ACCEPTED) == (len(accepted) == 2)
 
 
 def test_a_session_is_never_joined_beyond_its_limit(study, stick):
