@@ -134,9 +134,11 @@ def show_imports(study: Study) -> None:
         chosen = st.selectbox("Import", list(own), None, lambda number: f"{number}: {own[number].name}")
         if chosen is None:
             return
-        if st.button(
-            f"Remove its {count_text(own[chosen].count, 'label')}", type="primary", key=f"remove_{chosen}"
-        ):
+        st.write(
+            f"This removes {count_text(own[chosen].count, 'label')}, coded by "
+            f"{plain(some_of(own[chosen].coders))}. Only importing the file again brings them back."
+        )
+        if st.button("Yes, remove this import", type="primary", key=f"remove_{chosen}"):
             study.label_imports.remove(chosen)
             done(f"Removed {own[chosen].title}. Labels that another import has too stay.")
 

@@ -91,6 +91,7 @@ def test_replace_an_import_and_mend_an_own_label(page, serve, study, tmp_path):
     open_page(page, serve, study, "import_labels")
     for sound, result in ("tv", "added 1 label"), ("music", "looks like a correction of import 1"):
         (tmp_path / "F1.txt").write_text(f"40\t44\t{sound}\n")
+        expect(page.get_by_text("What do your labels mean?")).to_have_count(0)  # the form is empty again
         page.locator("input[type=file]").set_input_files(tmp_path / "F1.txt")
         page.get_by_role("button", name="Import", exact=True).click()
         expect(page.get_by_text(result)).to_be_visible()
@@ -113,6 +114,6 @@ def test_replace_an_import_and_mend_an_own_label(page, serve, study, tmp_path):
     page.get_by_role("button", name="Remove an import").click()
     page.get_by_role("combobox", name="Import").click()
     page.get_by_role("option", name="F1.txt").click()
-    page.get_by_role("button", name="Remove its 1 label").click()
+    page.get_by_role("button", name="Yes, remove this import").click()
     expect(page.get_by_text("Labels that another import has too stay")).to_be_visible()
     assert [row[:2] for row in stored(study)] == [("heard", 0)]

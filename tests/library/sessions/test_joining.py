@@ -48,7 +48,7 @@ def test_a_moved_visit_is_named_before_joining_and_outlives_a_split(study, stick
 def test_a_joined_session_is_accepted_only_if_both_halves_were(study, stick, accepted):
     pair = add(study, stick("a.wav", "b.wav", duration_s=1), join=False).sessions
     for index in accepted:
-        study.sessions.decide(pair[index], Decision.ACCEPTED, "Heard it")
+        study.sessions.decide([pair[index]], Decision.ACCEPTED, "Heard it")
     whole = study.editing.join(*pair)
     assert (whole.decision is Decision.ACCEPTED) == (len(accepted) == 2)
 
