@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import soxr
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]
-Shared = TypeVar("Shared")
 
 GRID_S = 20  # the 5 s and 4 s grids meet here, so a chunk is a multiple of it
 CHUNK_S = 600
@@ -78,7 +77,7 @@ class Chunk:
                 recorded[first:last] = False
             yield np.where(recorded, window - _offset(window[recorded], harmless), 0)
 
-    def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
+    def shared[Shared](self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
         """Compute something once for all the models that score this chunk."""
         if key not in self._shared:
             self._shared[key] = compute()

@@ -2,11 +2,9 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 from cachetools import LRUCache
-
-Value = TypeVar("Value")
 
 
 class Cache:
@@ -16,7 +14,7 @@ class Cache:
         self._kept: LRUCache[Hashable, tuple[object, Any]] = LRUCache(room, lambda pair: size_of(pair[1]))
         self._lock = threading.Lock()
 
-    def get(self, name: Hashable, version: object, compute: Callable[[], Value]) -> Value:
+    def get[Value](self, name: Hashable, version: object, compute: Callable[[], Value]) -> Value:
         """None is not kept."""
         with self._lock:
             known = self._kept.get(name)

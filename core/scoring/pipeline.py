@@ -124,8 +124,7 @@ def _longest_chunk_s(models: Sequence[Model]) -> int:
 
 
 def usual_threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, MAX_THREADS)
+    return min(os.process_cpu_count() or 1, MAX_THREADS)
 
 
 def _in_order(tasks: Iterator[Future[Scored]], ahead: int) -> Generator[Scored, None, None]:

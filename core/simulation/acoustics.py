@@ -99,11 +99,11 @@ def recorded(rng: Generator, samples: Samples) -> Samples:
 
 def _gated(rng: Generator, samples: Samples) -> Samples:
     """A noise gate, such as LENA's, chatters on quiet sound and leaves holes of 10 to 50 ms."""
-    step = count(rng.choice([0.005, 0.01, 0.02]))
+    step = count(float(rng.choice([0.005, 0.01, 0.02])))
     power = np.convolve(
         np.square(samples).reshape(-1, step).mean(axis=1), np.ones(rng.integers(1, 4)), "same"
     )
-    closed = power < min(np.quantile(power, rng.uniform(0.02, 0.3)), gain(-42) ** 2)
+    closed = power < np.minimum(np.quantile(power, rng.uniform(0.02, 0.3)), gain(-42) ** 2)
     gains = np.repeat(np.where(closed, gain(-rng.uniform(12, 35)), np.float32(1)), step)
     return samples * uniform_filter1d(gains, count(0.004)).astype(np.float32)
 

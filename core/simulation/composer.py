@@ -120,7 +120,7 @@ class Composer:
         return kinds[self.rng.choice(len(kinds), p=shares / shares.sum())]
 
     def background(self) -> str:
-        return self.rng.choice([kind for kind in BACKGROUNDS if kind in self.bank.by_kind])
+        return str(self.rng.choice([kind for kind in BACKGROUNDS if kind in self.bank.by_kind]))
 
     def floor(self, level_dbfs: float | None = None) -> Source:
         """A quiet room: the recorder's own noise, or a machine so far off that nobody would notice it."""
@@ -170,5 +170,6 @@ class Composer:
         start = count(ROOM_S) + int(rng.integers(max(count(SEGMENT_S) - len(samples), 1)))
         add_at(track, samples, start)
         if seconds == SEGMENT_S and rng.random() < 0.4:  # a short sound may come again
-            add_at(track, samples, start + rng.choice([-1, 1]) * (len(samples) + count(rng.uniform(0, 0.8))))
+            side = int(rng.choice([-1, 1]))
+            add_at(track, samples, start + side * (len(samples) + count(rng.uniform(0, 0.8))))
         return track

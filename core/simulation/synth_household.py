@@ -29,7 +29,7 @@ def room_tone(rng: Generator) -> Samples:
     tone = _sloped_noise(rng, rng.uniform(-7, 0.5), ripple_db=rng.uniform(0, 4))
     tone += at_level(rng.standard_normal(LENGTH, np.float32), rng.uniform(-40, -5))
     if rng.random() < 0.4:
-        tone += at_level(_motor(rng, rng.choice([50, 60, 100, 120]), 0, 5), rng.uniform(-22, -4))
+        tone += at_level(_motor(rng, rng.choice(np.array([50, 60, 100, 120])), 0, 5), rng.uniform(-22, -4))
     if rng.random() < 0.2:  # the recorder's own electronics
         tone += at_level(_motor(rng, log_uniform(rng, 200, 4000), 0, 3), rng.uniform(-30, -12))
     return tone * _swell(rng, 1.5, rng.uniform(0, 0.08))
@@ -37,7 +37,7 @@ def room_tone(rng: Generator) -> Samples:
 
 def sleep_machine(rng: Generator) -> Samples:
     """White, pink or brown noise, pure or through a small loudspeaker, at times swelling like surf."""
-    sound = _sloped_noise(rng, rng.choice([0, -3, -3, -6, rng.uniform(-6, 1)]), ripple_db=0)
+    sound = _sloped_noise(rng, rng.choice(np.array([0, -3, -3, -6, rng.uniform(-6, 1)])), ripple_db=0)
     if rng.random() < 0.5:
         points_hz = np.geomspace(log_uniform(rng, 100, 400), 8000, 12)
         sound = equalised(sound, [points_hz[0] / 4, *points_hz], [-35, *rng.normal(0, 3, 12)])
@@ -49,7 +49,7 @@ def hum(rng: Generator) -> Samples:
     air = noise(
         rng, SECONDS, OCTAVES_HZ, np.array([-6, 0, 0, -3, -8, -14, -21, -29, -38]) + rng.normal(0, 4, 9)
     )
-    pitch_hz = rng.choice([50, 60, 100, 120, log_uniform(rng, 35, 220)])
+    pitch_hz = rng.choice(np.array([50, 60, 100, 120, log_uniform(rng, 35, 220)]))
     flutter = 1 + rng.uniform(0, 0.3) * np.sin(2 * np.pi * rng.uniform(4, 25) * times_s(SECONDS))
     return at_level(air * flutter) + at_level(_motor(rng, pitch_hz, 0.002, 16), rng.uniform(-6, 10))
 

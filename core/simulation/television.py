@@ -61,4 +61,4 @@ def _produced(rng: Generator, bank: SoundBank, talk: Samples, bed_chance: float)
 
 
 def _draw(rng: Generator, bank: SoundBank, kinds: tuple[str, ...]) -> Samples:
-    return bank.draw(rng, rng.choice([kind for kind in kinds if kind in bank.by_kind])).samples
+    return bank.draw(rng, str(rng.choice([kind for kind in kinds if kind in bank.by_kind]))).samples

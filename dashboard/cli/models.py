@@ -50,7 +50,7 @@ def list_models(library: LibraryOption = None, study: StudyOption = "main") -> N
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        say("  ".join(map(str.ljust, row, widths)).rstrip())
+        say("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
     for problem in opened.registry.damaged().values():
         warn(problem)
     if opened.settings.next_model_names:

@@ -164,8 +164,8 @@ def set_visits(
     for text in [] if times == [NO_VISIT] else times:
         if not (found := _VISIT.fullmatch(text.rstrip(","))):
             raise HubbubError(f"'{text}' is no visit. Write it like 6, or like Midway=6,-7,+21.")
-        window = int(found["early"] or early), int(found["late"] or late)
-        planned.append(Visit(found["name"] or "", float(found["after"]), Unit(unit), *window))
+        days = int(found["early"] or early), int(found["late"] or late)
+        planned.append(Visit(found["name"] or "", float(found["after"]), Unit(unit), *days))
     opened = open_study(library, study, create=True)
     opened.visits.set(Timetable(Basis(by), tuple(planned)))
     for visit in opened.settings.timetable.visits:

@@ -80,7 +80,8 @@ def mend_visit(study: Study, session: Session) -> None:
         chosen = st.selectbox("Visit", choices, list(choices).index(now), choices.__getitem__, width=290)
         if st.form_submit_button("Save the visit"):
             attempt(
-                lambda: chosen != now and study.visits.move(session, chosen or None), "The visit was saved."
+                lambda: None if chosen == now else study.visits.move(session, chosen or None),
+                "The visit was saved.",
             )
 
 

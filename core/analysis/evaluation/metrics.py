@@ -106,5 +106,5 @@ def _margins(matrix: ArrayLike) -> tuple[Floats, Floats, Floats]:
     return np.diagonal(cells, axis1=-2, axis2=-1), cells.sum(-1), cells.sum(-2)
 
 
-def _ratio(above: Floats, below: Floats, otherwise: float = 0.0) -> Floats:
+def _ratio(above: Floats, below: NDArray[np.number], otherwise: float = 0.0) -> Floats:
     return np.divide(above, below, out=np.full(np.shape(above), otherwise), where=below != 0)

@@ -89,7 +89,7 @@ class Standing:
 
     def _cells(self, family: Family, recorded: list[tuple[Session, ...]]) -> list[Cell]:
         course = self.courses[family.id]
-        windows = [course.origin and visit.window(course.origin) for visit in self.timetable.visits]
+        windows = [visit.window(course.origin) if course.origin else None for visit in self.timetable.visits]
         cells: list[Cell] = []
         is_past = False
         for name, sessions, window in reversed(

@@ -21,8 +21,8 @@ def sequence_measures(hours: pl.DataFrame, groups: int) -> pl.DataFrame:
     cell = group[first // width] * kinds + level
     bouts = np.bincount(cell, minlength=groups * kinds).reshape(groups, kinds)
     in_bouts = np.bincount(cell, length, groups * kinds).reshape(groups, kinds)
-    steps = np.bincount(cell[follows - 1] * kinds + level[follows], minlength=groups * kinds**2)
-    steps = steps.reshape(groups, kinds, kinds)
+    step = cell[follows - 1] * kinds + level[follows]
+    steps = np.bincount(step, minlength=groups * kinds**2).reshape(groups, kinds, kinds)
     changes = steps.sum(axis=(1, 2))
     steps[:, LEVELS, LEVELS] = in_bouts - bouts
 

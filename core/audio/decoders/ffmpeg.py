@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -21,8 +21,6 @@ _CONFINED = {
     "format_whitelist": "aac,aiff,amr,asf,au,caf,dss,flac,matroska,mov,mp3,ogg,w64,wav,wv",
     "protocol_whitelist": "none",
 }
-# PyAV 18 refuses tags that are not UTF-8 unless told otherwise; 19 never does, and has no such option.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 _STAMP_JITTER_S = 0.1  # Vorbis and WMA stamps stray by a packet; a longer jump is lost audio
 _PADDING_S = 0.3
 _WARM_UP_S = 2
@@ -37,7 +35,7 @@ def open_container(
     options = _CONFINED | ({"ignore_length": "1"} if ignore_wav_size else {})
     with path.open("rb") as file:
         nameless = _Window(file, *(span or (0, file.seek(0, os.SEEK_END))))
-        with av.open(nameless, "r", container_options=options, **_ANY_TAGS) as container:
+        with av.open(nameless, "r", container_options=options) as container:
             yield container
 
 

@@ -60,7 +60,7 @@ class Database:
                     schema.revision.update().values(dict.fromkeys(columns, schema.revision.c.number + 1))
                 )
 
-    def rows(self, query: sa.Executable) -> Sequence[sa.Row[Any]]:
+    def rows(self, query: sa.Executable) -> Sequence[sa.Row[*tuple[Any, ...]]]:
         with self.read() as connection:
             return connection.execute(query).all()
 

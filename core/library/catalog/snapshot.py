@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -19,7 +19,6 @@ from core.library.catalog.track_store import read_links
 from core.library.catalog.withdrawals import Withdrawals
 
 Row = sa.Row[Any]
-Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)

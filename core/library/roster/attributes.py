@@ -104,7 +104,8 @@ class Attributes:
     def uses(self) -> list[Use]:
         """Every attribute's name, private ones too."""
         self._gate.require(Permission.EDIT)
-        owners, families, hidden = defaultdict(dict), defaultdict(set), Counter[str]()
+        owners: dict[str, dict[str, None]] = defaultdict(dict)
+        families, hidden = defaultdict(set), Counter[str]()
         privacy = self._gate.snapshot.privacy
         for family_id, owner, attributes in self._all_stored(self._in_study):
             for name in attributes:

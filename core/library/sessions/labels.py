@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import polars as pl
 import sqlalchemy as sa
@@ -81,8 +81,6 @@ _PLACES = pl.Schema(
     }
 )
 
-Value = TypeVar("Value")
-
 
 @dataclass
 class Labels:
@@ -144,7 +142,7 @@ class Labels:
             .sort("id", "onset_s")
         )
 
-    def cached(self, name: Hashable, compute: Callable[[], Value]) -> Value:
+    def cached[Value](self, name: Hashable, compute: Callable[[], Value]) -> Value:
         """Keeps what was worked out from the labels, until they or the catalog change."""
         self._gate.require(Permission.BROWSE)
         store = self._gate.store

@@ -70,7 +70,8 @@ def probabilities(logits: Floats, task: Task) -> Scores:
     if TASKS[task].classes_overlap:
         return np.exp(-np.logaddexp(np.float32(0), -logits))
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
 
 
 def embeddings(model: Model, chunk: Chunk) -> Floats:

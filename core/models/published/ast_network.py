@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -17,7 +17,6 @@ from core.models.published.pinned import require_files
 TRUNK = "audio_spectrogram_transformer"
 WINDOW_FRAMES = 398  # what 4 s of audio gives
 Positive = Annotated[int, msgspec.Meta(gt=0, le=10_000)]
-Settings = TypeVar("Settings")
 Tensors = Callable[[str], NDArray[np.float32]]
 
 

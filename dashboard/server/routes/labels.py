@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
@@ -27,7 +27,6 @@ MAX_BODY_BYTES = 1_000_000
 
 Id = Annotated[int, Meta(ge=0, lt=2**62)]
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
-Body = TypeVar("Body")
 
 
 class Wish(msgspec.Struct):
