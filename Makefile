@@ -2,6 +2,8 @@ PYTHON_VERSION := $(shell cat .python-version)
 PYTHON ?= python$(PYTHON_VERSION)
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Without bytecode, each process that the tests start compiles its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint test-slow bench requirements
 

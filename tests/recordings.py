@@ -41,8 +41,18 @@ def write_audio(path, samples, rate_hz=RATE_HZ, subtype=None, *, variable_bit_ra
             stream.codec_context.options = {"abr": "1"}
         frame = av.AudioFrame.from_ndarray(planes, "fltp", layout)
         frame.sample_rate, frame.pts = rate_hz, 0
-        container.mux(stream.encode(frame) + stream.encode(None))
+        packets = stream.encode(frame) + stream.encode(None)
+        if path.suffix == ".mp3":
+            _state_whole_delay(packets[0])
+        container.mux(packets)
     return path
+
+
+def _state_whole_delay(first):
+    """Below 32 kHz the encoder's delay spans two packets, and FFmpeg would tag only the first's share."""
+    skipped = first.get_sidedata("skip_samples")
+    skipped.update(struct.pack("<I", -first.pts) + bytes(skipped)[4:])
+    first.set_sidedata(skipped)
 
 
 def write_recording(path, duration_s=12, seed=0):
