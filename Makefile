@@ -34,16 +34,17 @@ requirements: $(VENV)/.all
 	$(BIN)/python -c "import pathlib, re; pins = pathlib.Path('requirements.txt'); \
 		pins.write_text(re.sub(r'(?m)^(nvidia-|cuda-|triton=).*\n', '', pins.read_text()))"
 
-$(BIN)/python:
+$(BIN)/python$(PYTHON_VERSION):
+	@test ! -e $(BIN)/python || { echo "$(VENV) is not for Python $(PYTHON_VERSION). Delete it, and try again."; exit 1; }
 	@$(PYTHON) -V 2>/dev/null | grep -qF ' $(PYTHON_VERSION).' || \
 		{ echo "Hubbub needs Python $(PYTHON_VERSION). Get it from python.org, or add PYTHON=its path."; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.base: pyproject.toml requirements.txt | $(BIN)/python
+$(VENV)/.base: pyproject.toml requirements.txt | $(BIN)/python$(PYTHON_VERSION)
 	$(BIN)/python -m pip install --constraint requirements.txt --editable .
 	touch $@
 
-$(VENV)/.all: pyproject.toml requirements.txt | $(BIN)/python
+$(VENV)/.all: pyproject.toml requirements.txt | $(BIN)/python$(PYTHON_VERSION)
 	$(BIN)/python -m pip install --constraint requirements.txt uv
 	$(BIN)/uv pip install --python $(BIN)/python --requirement requirements.txt --editable .
 	touch $@ $(VENV)/.base
