@@ -1,14 +1,16 @@
-"""How many of the built-in models' errors does quick adaptation remove? `python -m benchmarks.adaptation`
+"""How many of the built-in models' errors does adaptation remove? `python -m benchmarks.adaptation`
 
-A simulated lab labels 300 random clips from six families, and is tested on four others. The two sides share
-no speaker or recording, and the built-in models never heard any of them. All ten families wear the same
-unfamiliar recorder. Labels are made by the rubric's rules, from the sound as it reaches the recorder.
+A simulated lab labels 50 random clips from each of its families, and is tested on four others. The two
+sides share no speaker or recording, and the built-in models never heard any of them. All families wear the
+same recorder. Labels are made by the rubric's rules, from the sound as it reaches the recorder.
 
-The figure is the mean over five seeds and three recorders. The method is tuned with --development alone,
-which has other sounds and other seeds.
+The figure is the mean over the seeds and three unfamiliar recorders. Tune with --development alone, which has
+other sounds and other seeds.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -20,11 +22,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import TEST_DATA
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
-from core.data.tasks import TASKS
+from core.audio.front_ends.log_mel import UNCORRECTED
+from core.data.tasks import LABEL_TASKS, TASKS
 from core.data.vocabulary import LEVELS, TAGS, LabelTask
-from core.models.builtin.runner import Floats, Linear, weight_files
-from core.models.card import Model
 from core.models.registry import BUILTIN_FOLDER, Registry
+from core.progress import no_progress
 from core.simulation.composer import SHARES, Composer
 from core.simulation.corpus import list_clips, measured_rooms
 from core.simulation.made import PLENTIFUL, mixed, synthesised
@@ -32,12 +34,15 @@ from core.simulation.rubric import KINDS
 from core.simulation.scene import Scene, Truth
 from core.simulation.signals import equalised, gain
 from core.simulation.sounds import Sound, SoundBank
-from core.training.lab.adaptation import Adapted, adapt, embedded_each_way
-from core.training.lab.targets import Targets, family_folds
+from core.training.lab.adaptation import QuickAdaptation
+from core.training.lab.fine_tuning import FineTuning
+from core.training.lab.recipe import Features
+from core.training.lab.request import Request
+from core.training.lab.targets import Targets
 
-SEEDS, DEVELOPMENT_SEEDS = range(5), range(100, 105)
-LABELLED = (6, 50)  # families, and clips of each
-UNSEEN = (4, 100)
+DEVELOPMENT_SEED = 100
+LABELS_EACH = 50  # of a family
+UNSEEN = (4, 100)  # families, and clips of each
 OWN_SOUNDS = 0.5  # the share of its side's speakers and recordings that a family has
 HABITS = 0.7  # how far families differ in what they hear: the spread of each kind's log share
 
@@ -74,12 +79,12 @@ RECORDERS: dict[str, Callable[[Generator, Samples], Samples]] = {
 
 
 class Side(NamedTuple):
-    embedded: Floats
+    numbers: Features  # of the clips that its trial's recipe has heard
     targets: Targets
 
 
 class Trial(NamedTuple):
-    model: Model
+    recipe: QuickAdaptation
     recorder: str
     labelled: Side
     unseen: Side
@@ -111,78 +116,70 @@ def targets(truths: list[Truth], task: LabelTask) -> Targets:
     return Targets(present.argmax(axis=1), present, np.ones_like(present), np.zeros(len(truths), int))
 
 
-def trials(corpus: Path, development: bool) -> Iterator[Trial]:
-    models = Registry(BUILTIN_FOLDER).model_set()
+def trials(corpus: Path, development: bool, labels: int, seeds: int) -> Iterator[Trial]:
     sounds = [clip.sound() for clip in list_clips(corpus, ["validation" if development else "test"])]
     rooms, groups = measured_rooms(corpus, held_out=not development), sorted({one.group for one in sounds})
-    for seed in DEVELOPMENT_SEEDS if development else SEEDS:
-        rng = np.random.default_rng(seed)
+    for seed in range(seeds):
+        rng = np.random.default_rng(seed + (DEVELOPMENT_SEED if development else 0))
         first_half = set(rng.permutation(groups)[: len(groups) // 2])
-        sides: dict[tuple[LabelTask, str], list[Side]] = {}
-        for is_labelled, size in (True, LABELLED), (False, UNSEEN):
+        recipes = {
+            (task, recorder): QuickAdaptation(Request(task=task), Registry(BUILTIN_FOLDER), no_progress)
+            for task, recorder in product(LABEL_TASKS, RECORDERS)
+        }
+        sides = defaultdict(list)
+        for is_labelled, size in (True, (labels // LABELS_EACH, LABELS_EACH)), (False, UNSEEN):
             own = [sound for sound in sounds if (sound.group in first_half) == is_labelled]
-            rows: dict[tuple[LabelTask, str], list[Floats]] = {}
-            truths: dict[LabelTask, list[Truth]] = {"chaos": [], "tags": []}
+            numbers, truths = defaultdict(list), defaultdict(list)
             for scene in family_scenes(rng, own, rooms, size):
-                for task, found in truths.items():
-                    found.append(scene.truth(0, TASKS[task].window_s))
                 for name, record in RECORDERS.items():
                     stored = np.round(record(rng, scene.mix()).clip(-1, 1) * 32767) / 32768
-                    chunk = Chunk.from_samples(stored, MODEL_RATE_HZ)
-                    for task in truths:
-                        rows.setdefault((task, name), []).append(
-                            embedded_each_way(getattr(models, task), chunk)
+                    for task in LABEL_TASKS:
+                        numbers[task, name].append(
+                            recipes[task, name].features(Chunk.from_samples(stored, MODEL_RATE_HZ))
                         )
-            for (task, name), embedded in rows.items():
-                all_targets = targets(truths[task], task)
-                kept = all_targets.present.any(axis=1)
-                sides.setdefault((task, name), []).append(
-                    Side(np.array(embedded)[kept], all_targets.take(kept))
-                )
-        yield from (Trial(getattr(models, task), name, *pair) for (task, name), pair in sides.items())
+                for task in LABEL_TASKS:
+                    truths[task].append(scene.truth(0, TASKS[task].window_s))
+            for task, name in recipes:
+                wanted = targets(truths[task], task)
+                kept = wanted.present.any(axis=1)
+                sides[task, name].append(Side(np.array(numbers[task, name])[kept], wanted.take(kept)))
+        yield from (Trial(recipe, key[1], *sides[key]) for key, recipe in recipes.items())
 
 
-def error_rates(trial: Trial) -> tuple[float, float]:
-    """Before and after. A top tag is right when it is any of the sounds heard, as in `hubbub evaluate`."""
-    built_in = Linear.read(trial.model.folder / weight_files(trial.model).linear)
-    adapted = adapt(built_in, *trial.labelled, trial.model.card.task)
-    embedded, wanted = trial.unseen
-    before, after = (
-        1 - float(wanted.present[np.arange(len(embedded)), model.logits(embedded).argmax(axis=1)].mean())
-        for model in (Adapted(0, built_in), adapted)
+def error_rates(trial: Trial) -> list[float]:
+    """Before, after quick adaptation and after fine-tuning. Any sound that is heard is a right top tag."""
+    quick, (numbers, wanted) = trial.recipe, trial.unseen
+    whole = FineTuning(
+        Request(task=quick.request.task, recipe="fine-tune"), Registry(BUILTIN_FOLDER), no_progress
     )
-    return before, after
-
-
-def same_family_rates(trial: Trial) -> tuple[float, float]:
-    """On every fifth labelled clip in turn, so with the same families and sounds on both sides."""
-    embedded, wanted = trial.labelled
-    rates = []
-    for training, test in family_folds(np.arange(len(embedded)) % 5):
-        labelled, unseen = (Side(embedded[rows], wanted.take(rows)) for rows in (training, test))
-        rates.append(error_rates(trial._replace(labelled=labelled, unseen=unseen)))
-    before, after = np.mean(rates, axis=0)
-    return before, after
+    whole.clips = quick.clips
+    fitted = (
+        recipe.fit(*trial.labelled, np.random.default_rng(0), 1, no_progress) for recipe in (quick, whole)
+    )
+    scores = [quick.known.logits(quick.clips.embedded(numbers, UNCORRECTED))]
+    scores += [one.scores(numbers) for one in fitted]
+    return [1 - wanted.present[np.arange(len(numbers)), each.argmax(axis=1)].mean() for each in scores]
 
 
 def main(
     corpus: Path = TEST_DATA / "corpus",
+    labels: int = 300,
+    seeds: int = 5,
     development: Annotated[
         bool, typer.Option(help="Use the sounds and seeds that are kept for tuning.")
     ] = False,
 ) -> None:
-    rates: dict[str, dict[str, list[tuple[float, ...]]]] = {"chaos": {}, "tags": {}}
+    rates: dict[str, dict[str, list[list[float]]]] = {task: defaultdict(list) for task in LABEL_TASKS}
     with threadpool_limits(1):
-        for trial in trials(corpus, development):
-            found = (*error_rates(trial), *same_family_rates(trial))
-            rates[trial.model.card.task].setdefault(trial.recorder, []).append(found)
-    print("| Task | Recorder | Errors before | After | Removed | Removed in the labelled families |")
-    print("|---|---|---|---|---|---|")
+        for trial in trials(corpus, development, labels, seeds):
+            rates[trial.recipe.request.task][trial.recorder].append(error_rates(trial))
+    print("| Task | Recorder | Errors before | Removed by quick | Removed by fine-tune |")
+    print("|---|---|---|---|---|")
     for task, by_recorder in rates.items():
         unfamiliar = [row for name, rows in by_recorder.items() if name != "familiar" for row in rows]
         for name, rows in {**by_recorder, "**mean of the unfamiliar**": unfamiliar}.items():
-            before, after, same_before, same_after = np.array(rows).T
-            shares = before, after, 1 - after / before, 1 - same_after / same_before
+            before, *after = np.array(rows).T
+            shares = before, *(1 - each / before for each in after)
             print(f"| {task} | {name} | {' | '.join(f'{share.mean():.1%}' for share in shares)} |")
 
 

@@ -6,14 +6,15 @@ from typing import Any
 import streamlit as st
 
 from core.data.vocabulary import LabelTask
+from core.extras import missing_modules
 from core.library.jobs import UNFINISHED
 from core.library.study import Study
 from core.training.lab.jobs import KIND, queue_training
-from core.training.lab.request import RECIPES, Request
+from core.training.lab.request import ADAPTATIONS, RECIPES, Request
 
 ABOUT = {
-    "quick": "Start here. It fits the built-in model to your recorders and homes, in under a minute "
-    "for 1,000 labels. It helps most when your recorder is muffled, faint or sets its own volume.",
+    "fine-tune": "Gains the most. It retrains the built-in model for your recorders and homes, in minutes.",
+    "quick": "Takes seconds. It helps most when your recorder is muffled, faint or sets its own volume.",
     "rf-3f": "The paper's baseline, which knows only how loud a clip is.",
     "rf-53f": "Starts from scratch, on classical acoustic measures. It needs thousands of labels.",
     "cnn": "Starts from scratch. The paper used 5 to 40 hours of labels. It takes hours.",
@@ -47,13 +48,7 @@ def start_training(study: Study, request: Request) -> None:
 
 
 def choose_request(study: Study, task: LabelTask) -> Request:
-    recipes = [name for name, entry in RECIPES.items() if task in entry.tasks]
-    recipe = st.radio(
-        "Method",
-        recipes,
-        format_func=lambda name: RECIPES[name].title,
-        captions=[ABOUT[name] for name in recipes],
-    )
+    recipe = _choose_recipe(task)
     entry = RECIPES[recipe]
     options: dict[str, Any] = {}
     with st.expander("Options", expanded=bool(entry.backbones)):
@@ -65,7 +60,7 @@ def choose_request(study: Study, task: LabelTask) -> Request:
                 "Groups of families to test on",
                 2,
                 None,
-                None,
+                entry.folds,
                 placeholder="One family at a time",
                 help="The model is trained again for each group, so fewer groups take less time.",
                 width=240,
@@ -85,6 +80,31 @@ def choose_request(study: Study, task: LabelTask) -> Request:
             "It takes about six times as long.",
         )
     return Request(task=task, recipe=recipe, **options)
+
+
+def _choose_recipe(task: LabelTask) -> str:
+    runnable = [name for name in ADAPTATIONS if not missing_modules(*RECIPES[name].needs)]
+    papers = [name for name, entry in RECIPES.items() if task in entry.tasks and name not in ADAPTATIONS]
+    adaptations = st.container()
+    with st.expander("The papers' recipes"):
+        paper = _radio("Use instead", ["", *papers])
+    with adaptations:
+        adaptation = _radio("Method", runnable, disabled=bool(paper))
+        if len(runnable) < len(ADAPTATIONS):
+            st.caption(
+                'Fine-tuning gains more. To offer it here, run `pip install ".[train]"` in Hubbub\'s folder.'
+            )
+    return paper or adaptation
+
+
+def _radio(label: str, recipes: list[str], *, disabled: bool = False) -> str:
+    return st.radio(
+        label,
+        recipes,
+        format_func=lambda name: RECIPES[name].title if name else "None of them",
+        captions=[ABOUT.get(name, "") for name in recipes],
+        disabled=disabled,
+    )
 
 
 def _tagger_options(study: Study, recipe: str) -> dict[str, Any]:

@@ -20,12 +20,13 @@ def train(
         typer.Option(help="Default: each that the recipe suits and that has labels."),
     ] = None,
     recipe: Annotated[
-        Literal["quick", "rf-3f", "rf-53f", "cnn", "ast", "whisper"],
-        typer.Option(help="Quick adaptation; Khante's forests or CNN; Khan's AST; a tagger on Whisper."),
+        Literal["quick", "fine-tune", "rf-3f", "rf-53f", "cnn", "ast", "whisper"],
+        typer.Option(help="Adapt the built-in model; Khante's forests or CNN; Khan's AST; Whisper."),
     ] = "quick",
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="For the new model.")] = "",
     folds: Annotated[
-        int | None, typer.Option(help="Groups of families to test on. Default: one family at a time.")
+        int | None,
+        typer.Option(help="Groups of families to test on. Default: one family at a time; fine-tune: 5."),
     ] = None,
     ablation: Annotated[
         bool, typer.Option("--ablation", help="Also train on a half, a quarter and an eighth.")

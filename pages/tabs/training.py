@@ -21,8 +21,8 @@ families = examples.rows["family_id"].n_unique()
 if len(examples.rows) < FEWEST_LABELS:
     st.info(
         f"Training learns from clips that people labelled, and this study has {len(examples.rows) or 'none'} "
-        "for this. About 300, from several families, take half an hour to label and are enough for quick "
-        "adaptation."
+        "for this. About 300, from several families, take half an hour to label and are enough to adapt "
+        "the built-in model."
     )
     offer_pages(study, review="Label clips", import_labels="Import labels")
 else:

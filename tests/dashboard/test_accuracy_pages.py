@@ -30,6 +30,9 @@ def test_train_adopt_and_evaluate(study, tmp_path):
     label_truly(study, scored_families(study, tmp_path, 2))
     app = run_page(library_of(study), "training")
     assert "**32 labelled clips** from **2 families**" in text(app)
+    (method,) = (radio for radio in app.radio if radio.label == "Method")
+    assert method.value == "fine-tune"
+    method.set_value("quick")
     app.checkbox[0].check()
     click(app, "Train")
     work(library_of(study))

@@ -91,6 +91,13 @@ def embeddings(model: Model, chunk: Chunk) -> Floats:
     return chunk.shared((same_tokens, checksums[files.head]), embed)
 
 
+def embed_windows(model: Model, patches: Floats) -> Floats:
+    """The same from log-mels, as [windows, seconds, frames, bands]."""
+    trunk, head = (_session(model, name) for name in weight_files(model)[:2])
+    tokens = trunk.run(None, {"patches": patches.reshape(-1, *patches.shape[2:])})[0]
+    return head.run(None, {"tokens": tokens.reshape(len(patches), -1, tokens.shape[2])})[0]
+
+
 def _tokens(trunk: "onnxruntime.InferenceSession", chunk: Chunk, correction: Correction) -> Floats:
     """[seconds + 1, tokens, width], ending with a second of silence."""
     samples, step = chunk.resampled(), BATCH_S * MODEL_RATE_HZ

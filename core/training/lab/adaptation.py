@@ -1,9 +1,7 @@
 """Quick adaptation: correct the recorder's level and treble, then refit the built-in model's final layer."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace as with_fields
@@ -13,14 +11,16 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from core.audio.chunk import Chunk
-from core.audio.front_ends.log_mel import Correction
+from core.audio.front_ends.log_mel import UNCORRECTED, Correction
+from core.checksum import sha256_of
 from core.data.tasks import TASKS
 from core.data.vocabulary import Task
-from core.models.builtin.runner import Floats, Linear, embeddings, probabilities, weight_files
+from core.models.builtin.runner import Linear, probabilities, weight_files
 from core.models.card import Model, ModelCard
 from core.models.registry import Registry
+from core.models.runtime import Scores
 from core.progress import Progress
-from core.scoring.pipeline import usual_threads
+from core.training.lab.heard_clips import HeardClips
 from core.training.lab.recipe import Features, Fitted, draft_card
 from core.training.lab.request import Request
 from core.training.lab.targets import Targets, some
@@ -36,42 +36,28 @@ CORRECTIONS = (
 )
 CORRECTION_COST = 8  # how much likelier, in nats, a correction must make the labels
 FEWEST_FOR_A_CORRECTION = 5  # quiet clips, and as many others
+CLIPS_FOR_A_CORRECTION = 300
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 Array = NDArray[np.float64]
 
 
-class Adapted(NamedTuple):
-    correction: int  # its index in CORRECTIONS
-    linear: Linear
-
-    def logits(self, embedded: Features) -> Floats:
-        return self.linear.logits(embedded[:, self.correction].astype(np.float32))
-
-
-def embedded_each_way(model: Model, clip: Chunk) -> Features:
-    """[corrections, embedding] of the clip's first window."""
-    corrected = (Model(with_fields(model.card, correction=one), model.folder) for one in CORRECTIONS)
-    with ThreadPoolExecutor(usual_threads()) as pool:
-        return np.stack(list(pool.map(lambda each: embeddings(each, clip)[0], corrected)))
-
-
-def adapt(known: Linear, embedded: Features, targets: Targets, task: Task) -> Adapted:
-    """`embedded` has a row of `embedded_each_way` for each clip."""
-    correction = _best_correction(known, embedded, targets, task)
-    return Adapted(correction, refit(known, embedded[:, correction], targets, task))
-
-
-def _best_correction(known: Linear, embedded: Features, targets: Targets, task: Task) -> int:
+def best_correction(
+    clips: HeardClips, known: Linear, numbers: Features, targets: Targets, task: Task
+) -> Correction:
     """Without both quiet and sound among the labels, any gain that drowns out the other would look right."""
-    quiet = targets.present[:, TASKS[task].quiet_class]
+    # Evenly spread, and much the same clips in every fold.
+    sample = np.argsort(numbers * GOLDEN_RATIO % 1)[:CLIPS_FOR_A_CORRECTION]
+    present = targets.present[sample]
+    quiet = present[:, TASKS[task].quiet_class]
     if min(quiet.sum(), (~quiet).sum()) < FEWEST_FOR_A_CORRECTION:
-        return 0
-    costs = [
-        _top_answer_loss(Adapted(index, known).logits(embedded).astype(np.float64), targets.present)[0]
-        + (CORRECTION_COST if index else 0)
-        for index in range(len(CORRECTIONS))
-    ]
-    return int(np.argmin(costs))
+        return UNCORRECTED
+
+    def cost(correction: Correction) -> float:
+        logits = known.logits(clips.embedded(numbers[sample], correction)).astype(np.float64)
+        return _top_answer_loss(logits, present)[0] + (CORRECTION_COST if any(correction) else 0)
+
+    return min(CORRECTIONS, key=cost)
 
 
 def refit(known: Linear, embedded: Features, targets: Targets, task: Task) -> Linear:
@@ -116,25 +102,40 @@ class QuickAdaptation:
         self.base: Model = getattr(registry.model_set(request.generation), request.task)
         self.files = weight_files(self.base)
         self.known = Linear.read(self.base.folder / self.files.linear)
+        self.clips = HeardClips(self.base)
 
     def features(self, clip: Chunk) -> Features:
-        return embedded_each_way(self.base, clip)
+        return self.clips.add(clip)
 
     def fit(
         self, features: Features, targets: Targets, rng: Generator, share: float, progress: Progress
     ) -> Fitted:
-        rows, base = some(len(features), rng, share), self.base.card
-        adapted = adapt(self.known, features[rows], targets.take(rows), base.task)
-        correction = CORRECTIONS[adapted.correction]
+        rows = some(len(features), rng, share)
+        numbers, targets = features[rows], targets.take(rows)
+        correction = best_correction(self.clips, self.known, numbers, targets, self.request.task)
+        return self.fit_corrected(numbers, targets, correction, rng, progress)
+
+    def fit_corrected(
+        self, numbers: Features, targets: Targets, correction: Correction, rng: Generator, progress: Progress
+    ) -> Fitted:
+        linear = refit(self.known, self.clips.embedded(numbers, correction), targets, self.request.task)
+
+        def scores(tested: Features) -> Scores:
+            return probabilities(linear.logits(self.clips.embedded(tested, correction)), self.request.task)
 
         def write(folder: Path) -> ModelCard:
             for name in self.files.trunk, self.files.head:
                 shutil.copyfile(self.base.folder / name, folder / name)
-            adapted.linear.write(folder / self.files.linear)
-            method = f"It is {base.name} with a refitted final layer; see that card for the rest."
-            method += f" It corrects the recorder by {correction}." if any(correction) else ""
-            card = draft_card(self.request, base.runtime, base.front_end, method, base.licence, base.citation)
-            card = with_fields(card, tv_context=base.tv_context, quiet_follows_floor=base.quiet_follows_floor)
-            return with_fields(card, weights=base.weights, thresholds=base.thresholds, correction=correction)
+            linear.write(folder / self.files.linear)
+            return self.card("with a refitted final layer", correction, folder)
 
-        return Fitted(lambda tested: probabilities(adapted.logits(tested), base.task), write, len(rows))
+        return Fitted(scores, write, len(numbers))
+
+    def card(self, change: str, correction: Correction, folder: Path) -> ModelCard:
+        base = self.base.card
+        method = f"It is {base.name} {change}; see that card for the rest."
+        method += f" It corrects the recorder by {correction}." if any(correction) else ""
+        card = draft_card(self.request, base.runtime, base.front_end, method, base.licence, base.citation)
+        card = with_fields(card, tv_context=base.tv_context, quiet_follows_floor=base.quiet_follows_floor)
+        weights = {name: sha256_of(folder / name) for name in self.files}
+        return with_fields(card, weights=weights, thresholds=base.thresholds, correction=correction)

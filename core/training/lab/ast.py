@@ -14,7 +14,7 @@ from numpy.random import Generator
 from safetensors.numpy import load_file
 from torch import Tensor, nn
 
-from core.audio.chunk import MODEL_RATE_HZ, Chunk
+from core.audio.chunk import Chunk
 from core.audio.front_ends import kaldi_features, log_mel
 from core.data.vocabulary import TAG_WINDOW_S, TAGS
 from core.errors import HubbubError
@@ -40,7 +40,7 @@ LONGEST_MASKS = (96 / WINDOW_FRAMES, 24 / kaldi_features.BANDS)  # shares of the
 MOST_NOISE = 0.1  # on features with a standard deviation of 0.5, as in the AST's own training
 
 
-def fine_tuning(request: Request, registry: Registry, progress: Progress) -> "FineTuning":
+def fine_tuning(request: Request, registry: Registry, progress: Progress) -> "AstTuning":
     kind = BuiltinAst if request.backbone_name == "builtin" else SavedAst
     return kind(request, registry, progress)
 
@@ -65,7 +65,7 @@ def augmented(batch: Tensor, scaling: Normalisation) -> Tensor:
     return batch + torch.rand_like(batch) * strength
 
 
-class FineTuning(ABC):
+class AstTuning(ABC):
     def __init__(self, request: Request, progress: Progress) -> None:
         self.request, self.public = request, read_public(request, self.features, progress)
 
@@ -114,7 +114,7 @@ class _WideTagHead(TagHead):
         return self.wide(super().forward(tokens))
 
 
-class BuiltinAst(FineTuning):
+class BuiltinAst(AstTuning):
     """Its trunk keeps the scaling that it was trained with."""
 
     def __init__(self, request: Request, registry: Registry, progress: Progress) -> None:
@@ -122,8 +122,7 @@ class BuiltinAst(FineTuning):
         super().__init__(request, progress)
 
     def features(self, clip: Chunk) -> Features:
-        samples = clip.resampled()[: TAG_WINDOW_S * MODEL_RATE_HZ]
-        patches = log_mel.log_mel_patches(np.pad(samples, (0, TAG_WINDOW_S * MODEL_RATE_HZ - len(samples))))
+        patches = log_mel.window_patches(clip.resampled(), TAG_WINDOW_S)
         return patches.reshape(-1, log_mel.BANDS).astype(np.float16)
 
     def network(
@@ -156,7 +155,7 @@ class _SavedAstTagger(nn.Module):
         return self.final(self.head(pooled))
 
 
-class SavedAst(FineTuning):
+class SavedAst(AstTuning):
     """MIT's, or any in a folder. Its position table is cut to the middle 4 s, as the AST's authors do."""
 
     def __init__(self, request: Request, registry: Registry, progress: Progress) -> None:

@@ -48,7 +48,7 @@ def train(
 ) -> Trained:
     request, examples = checked(study, request, job_id)
     request = with_fields(request, generation=study.switch.builtin_generation())
-    read_share = 0.9 if request.recipe == "quick" else 0.15  # of the time, roughly
+    read_share = 0.6 if request.recipe == "quick" else 0.15  # of the time, roughly
     make = pkgutil.resolve_name(request.entry.code)
     recipe = make(request, study.registry, part_of(progress, 0, 0.05))
     experiment = _Experiment(request, examples, recipe)
@@ -82,7 +82,8 @@ class _Experiment:
         self.targets = self.examples.targets
         self.notes: list[str] = []
         self.learns_from_study = self.request.scheme != "public"
-        self.folds = family_folds(self.targets.family, self.request.folds) if self.learns_from_study else []
+        count = self.request.fold_count
+        self.folds = family_folds(self.targets.family, count) if self.learns_from_study else []
         self.baseline, self.comparable = self._baseline()
         self.baseline_answers = self._stored_answers()
         self.silent = np.zeros(len(self.examples.rows), bool)

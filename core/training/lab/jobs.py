@@ -16,7 +16,7 @@ from core.models.card import Model
 from core.models.install import check_name
 from core.safe_names import numbered_name
 from core.training.lab.examples import Examples
-from core.training.lab.request import RECIPES, Request
+from core.training.lab.request import ADAPTATIONS, RECIPES, Request
 
 KIND = "train"
 FEWEST_LABELS = 10
@@ -77,7 +77,7 @@ def _require_enough(examples: Examples, request: Request) -> None:
     rare = [f"{name} ({number})" for name, number in counts.items() if number < FEWEST_PER_CLASS]
     # Khante's balanced set is as small as its rarest level; a tagger can do without some sounds.
     allowed = len(counts) - 2 if TASKS[request.task].classes_overlap else 0
-    if request.recipe != "quick" and not request.public_folder and len(rare) > allowed:
+    if request.recipe not in ADAPTATIONS and not request.public_folder and len(rare) > allowed:
         raise HubbubError(
             f"This recipe needs at least {FEWEST_PER_CLASS} labels of "
             f"{'two sounds' if allowed else 'every level'}. Too few: {', '.join(rare)}. Label more, or use "

@@ -20,12 +20,16 @@ class RecipeEntry(NamedTuple):
     needs: tuple[str, ...] = ()  # modules of the `train` extra
     epochs: int | None = None
     backbones: tuple[str, ...] = ()  # by name, the default first; a folder will do too
+    folds: int | None = None  # where one family at a time would take too long
 
 
 _LAB = "core.training.lab"
 _TORCH = ("torch", "onnx")
 RECIPES = {
     "quick": RecipeEntry("Quick adaptation", ("chaos", "tags"), f"{_LAB}.adaptation:QuickAdaptation"),
+    "fine-tune": RecipeEntry(
+        "Fine-tuning", ("chaos", "tags"), f"{_LAB}.fine_tuning:FineTuning", _TORCH, folds=5
+    ),
     "rf-3f": RecipeEntry("Khante's forest on volume (RF-3f)", ("chaos",), f"{_LAB}.forest:VolumeForest"),
     "rf-53f": RecipeEntry(
         "Khante's forest on 53 features (RF-53f)", ("chaos",), f"{_LAB}.forest:AcousticForest", ("librosa",)
@@ -48,6 +52,7 @@ RECIPES = {
         ("whisper-base", "whisper-tiny", "whisper-small"),
     ),
 }
+ADAPTATIONS = ("fine-tune", "quick")  # the best first; they start from a working model, so a few labels do
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
@@ -56,7 +61,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     task: LabelTask
     recipe: str = "quick"
     name: str = ""
-    folds: int | None = None  # of whole families; default: one family at a time
+    folds: int | None = None  # of whole families; default: the recipe's, or one family at a time
     ablation: bool = False
     seed: int = 0
     epochs: int | None = None
@@ -74,6 +79,10 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def epoch_count(self) -> int:
         return self.epochs or self.entry.epochs or 1
+
+    @property
+    def fold_count(self) -> int | None:
+        return self.folds or self.entry.folds
 
     @property
     def backbone_name(self) -> str:
@@ -105,7 +114,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
                 f"The recipe '{self.recipe}' does not use all of those options. See `hubbub train --help`."
             )
         if self.folds is not None and self.folds < 2:
-            raise HubbubError("Use 2 folds or more, or leave it out to test on one family at a time.")
+            raise HubbubError("Use 2 folds or more, or leave it out.")
         if self.seed < 0 or (self.epochs is not None and self.epochs < 1):
             raise HubbubError("The seed is 0 or more, and the number of epochs 1 or more.")
         if self.learning_rate is not None and not 0 < self.learning_rate <= 0.1:

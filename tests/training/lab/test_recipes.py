@@ -51,6 +51,8 @@ def study(folder):
     [
         {"task": "chaos", "recipe": "quick"},
         {"task": "tags", "recipe": "quick"},
+        {"task": "chaos", "recipe": "fine-tune"},
+        {"task": "tags", "recipe": "fine-tune"},
         {"task": "chaos", "recipe": "rf-3f"},
         {"task": "chaos", "recipe": "rf-53f"},
         {"task": "chaos", "recipe": "cnn", "epochs": 1},
@@ -93,7 +95,7 @@ def test_a_recipes_model_scores_a_recording(study, folder, monkeypatch, request,
     assert found.std(axis=0).max() > 0
     assert report.comparison().trained.sum() == len(Examples.of(study, wanted.task).rows)
     assert len(model.card.trained_on_audio) == (0 if wanted.scheme == "public" else 2)
-    assert {path.suffix for path in model.folder.iterdir()} <= {".json", ".onnx", ".npz"}
+    assert {path.suffix for path in model.folder.iterdir()} <= {".json", ".onnx", ".npz", ".sha256"}
     if wanted.recipe == "ast" and not wanted.backbone:
         base = study.models.tags
         same_trunk = model.card.weights["trunk.onnx"] == base.card.weights["trunk.onnx"]
