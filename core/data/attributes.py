@@ -27,6 +27,14 @@ _TITLES = {AGE_MONTHS: "Age (months)", BIRTH_DATE: "Birth date", LEFT_STUDY: "Le
 _UNITS = {"years", "months", "weeks", "days", "hours", "minutes", "kg", "g", "cm"}
 _CAPITALS = {"id", "tv", "ses", "lena", "bmi", "mrn", "dob", "nicu", "epds", "cdi", "asq", "ibq", "psi"}
 
+_PERIOD = r"(?:days?|weeks?|wks?|months?|mos?|mths|years?|yrs?|[dwmy])"
+_WHEN = r"(?: at (?:the )?(?:visit|recording|session|test|assessment|enroll?ment|consent|baseline))?"
+_AGE = re.compile(
+    rf"{_CHILD}(?:(?:exact|corrected|adjusted|chronological) )?"
+    rf"(?:age{_WHEN}(?: (?:in )?{_PERIOD})?|{_PERIOD} (?:old|of life|since birth)){_WHEN}"
+)
+_AGE_STEPS = {"days?|d": 3, "weeks?|wks?|w": 1, "years?|yrs?|y": 0.01}  # any other unit: a tenth
+
 _THINGS = "file|event|site|visit|arm|group|study|session|recorder|device|condition|cohort|form|language"
 _HARMLESS = re.compile(
     rf"\b(?:(?:{_THINGS}) name|(?:eye|skin) contact|(?:first|second|third|pre|pre term) born)\b"
@@ -39,7 +47,8 @@ _IDENTIFYING = re.compile(
     r"mrn|ssn|nhs|passport|social security|medical record|"
     r"(?:record|hospital|patient|chart|insurance|medicaid|licen[cs]e|account) (?:number|no|num|nr)|"
     r"(?:hospital|patient|national|insurance|medicaid) id|"
-    rf"{_BIRTH}|due date|edd|delivery date|date of delivery|age (?:in )?days)\b"
+    rf"{_BIRTH}|due date|edd|delivery date|date of delivery|age (?:in )?days|"
+    r"days (?:old|of life|since birth))\b"
 )
 _PERSON = re.compile(r"child|infant|baby|mother|father|mom|mum|dad|(?:parent|guardian|caregiver)(?: \d)?")
 _EMAIL_OR_PHONE = re.compile(r"[\w.+-]@[\w-]+\.\w|\(?\b\d{3}\)?[ .-]\d{3}[ .-]\d{4}\b|^\+\d[\d ()-]{8,}$")
@@ -59,6 +68,16 @@ def meaning_of(name: str) -> str | None:
     """Which of the attributes that Hubbub reads this is, such as BIRTH_DATE for "Child's DOB"."""
     words = words_of(name).removeprefix("family ")
     return next((meaning for meaning, pattern in _MEANINGS.items() if re.fullmatch(pattern, words)), None)
+
+
+def coarse_age(name: str, text: str) -> str:
+    """An age to no better than three days, since an exact one beside a date gives the birth date."""
+    words = words_of(name)
+    if not _AGE.fullmatch(words) or not re.fullmatch(r"\d{1,6}(\.\d+)?", text):
+        return text
+    step = next((step for unit, step in _AGE_STEPS.items() if re.search(rf"\b(?:{unit})\b", words)), 0.1)
+    coarse = round(round(float(text) / step) * step, 2)
+    return text if coarse == float(text) else f"{coarse:g}"
 
 
 def is_arm(name: str) -> bool:

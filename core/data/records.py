@@ -54,6 +54,7 @@ class Freeze:
     created_at: datetime
     hubbub_version: str
     sessions: int  # when it was made
+    unscored: int  # recordings, which stay so in it
     losses: str = ""  # what withdrawals and deletions have taken from it, in a sentence
 
 

@@ -1,10 +1,11 @@
 """The one way to a study's data: an object bound to a user, which checks every read and write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
 from core.data.records import Freeze, Settings
+from core.data.sharing import Disclosure
 from core.errors import HubbubError
 from core.library.access.accounts import Members
 from core.library.access.activity import read_activity
@@ -36,6 +37,7 @@ from core.library.sessions.spans import Spans
 from core.library.sessions.switching import Switch
 from core.library.sessions.tracks import Tracks
 from core.library.views.freezes import Freezes, frozen_gate
+from core.library.views.sharing import pseudonyms, shared_gate
 from core.models.card import Model, ModelSet
 from core.models.registry import Registry
 
@@ -118,6 +120,19 @@ class Study:
     def freeze(self) -> Freeze | None:
         """The one that it shows, if it came from `frozen`."""
         return self._gate.store.freeze
+
+    def shared(self, attributes: Sequence[str] = (), consent: str | None = None) -> "Study":
+        """To export for a collaborator. `consent` names its attribute, where that has no usual name."""
+        return Study(shared_gate(self._gate, attributes, consent))
+
+    @property
+    def disclosure(self) -> Disclosure | None:
+        """What it holds and holds back, if it came from `shared`."""
+        return self._gate.store.disclosure
+
+    def pseudonyms(self) -> dict[str, str]:
+        """What each family is called in a shared export."""
+        return pseudonyms(self._gate)
 
     def withdrawn_models(self, models: Iterable[Model]) -> list[str]:
         self.require(Permission.SUMMARIES)

@@ -159,7 +159,7 @@ def mend_family(study: Study, family: Family) -> None:
 def _confirm_deleting_family(family: Family, session_ids: list[int]) -> None:
     st.markdown(
         f"Its {count_text(len(session_ids), 'session')} go for good, "
-        "with all uploaded audio, scores, marks and labels."
+        "with all uploaded audio, scores, marks and labels. The family goes from the study's freezes too."
     )
     typed = st.text_input(f"Type **{plain(family.name)}** to confirm", key=f"confirm_family_{family.id}")
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from core.errors import HubbubError
 from dashboard.cli.console import progress_bar, say, warn
 from dashboard.cli.options import LibraryOption, StudyOption, open_study
 
@@ -39,35 +40,68 @@ def export(
     ] = None,
     without: WithoutOption = None,
     all_hours: AllTimeOption = False,
+    freeze: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The study as it was at `hubbub freeze create NAME`.")
+    ] = None,
+    share: Annotated[
+        bool, typer.Option("--share", help="For a collaborator: pseudonyms, and no dates, files or notes.")
+    ] = False,
+    attribute: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="With --share: an attribute to keep. Repeat for more."),
+    ] = None,
+    consent: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="With --share: only families with a yes under this attribute. Default: one named like "
+            "consent_to_share.",
+        ),
+    ] = None,
     library: LibraryOption = None,
     study: StudyOption = "main",
 ) -> None:
     """Write a study's tables and annotation files, with a data dictionary."""
     from core.analysis.export import folder
+    from core.analysis.export.contents import SHAREABLE
+    from core.analysis.export.shared import CAUTION, disclosure_in_words
     from core.analysis.summaries.selection import Scope, omit_named
     from core.library.derived.results import damage_in_words
     from core.wording import count_text
 
+    if not share and (attribute or consent is not None):
+        raise HubbubError("--attribute and --consent are for a shared export. Add --share.")
     opened, names = open_study(library, study), _split(what) or list(folder.USUAL_TABLES)
+    if freeze is not None:
+        opened = opened.frozen(freeze)
     sessions = [
         one for name in dict.fromkeys(family or ()) for one in opened.sessions.all(opened.families.get(name))
     ]
+    if share:
+        opened = opened.shared(attribute or (), consent)
+    everything = SHAREABLE if share else [*folder.TABLES, *folder.ANNOTATIONS]
     with progress_bar("Exporting") as progress:
         selection = folder.export(
             opened,
             out,
-            [*folder.TABLES, *folder.ANNOTATIONS] if "all" in names else names,
+            everything if "all" in names else names,
             file_format.lower(),
             sessions=sessions if family else None,
             scope=Scope.of(opened, omit_named(_split(without)), all_time=all_hours),
             progress=progress,
         )
     say(f"Exported to {out}. README.txt there says what each file holds.")
+    if opened.disclosure:
+        say("\n".join([*disclosure_in_words(opened.disclosure), CAUTION]))
+    if opened.freeze and opened.freeze.losses:
+        warn(opened.freeze.losses)
     if selection.damaged:
         warn(damage_in_words(selection.damaged))
     if selection.rejected:
         say(f"Rejected, and so left out: {count_text(len(selection.rejected), 'session')}.")
-    if selection.waiting:
+    if selection.waiting and opened.freeze:
+        say(f"Not scored in the freeze, and so left out: {count_text(len(selection.waiting), 'session')}.")
+    elif selection.waiting:
         warn(
             f"Not scored yet, and so not exported: {count_text(len(selection.waiting), 'session')}. Run "
             "`hubbub work`."

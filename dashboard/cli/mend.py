@@ -162,7 +162,7 @@ def delete_session(
     """Delete a session with its uploads, scores and labels."""
     opened = open_study(library, study)
     session = opened.sessions.get(number)
-    if yes or typer.confirm(f"Delete {session.title} for good?", abort=True):
+    if yes or typer.confirm(f"Delete {session.title} for good, also from freezes?", abort=True):
         _say_deleted(opened.removal.delete_sessions(session))
 
 
@@ -187,8 +187,16 @@ def delete_family(
     """Delete a family with all its uploads, scores and labels, and list what remains elsewhere."""
     opened = open_study(library, study)
     found = opened.families.get(family)
-    if yes or typer.confirm(f"Delete family {family} and all its sessions for good?", abort=True):
+    if yes or typer.confirm(
+        f"Delete family {family} and all its sessions for good, also from freezes?", abort=True
+    ):
         _say_deleted(opened.removal.delete_family(found))
+
+
+@families.command()
+def pseudonyms(library: LibraryOption = None, study: StudyOption = "main") -> None:
+    """What each family is called in a shared export. Keep this list to the study's own team."""
+    say("\n".join(f"{code}  {name}" for name, code in open_study(library, study).pseudonyms().items()))
 
 
 @folders.command()

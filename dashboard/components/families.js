@@ -1,6 +1,7 @@
 const COLUMNS = [
   ["Family", "name"], ["Sessions", "sessions"], ["Recorded", "recorded"], ["Latest", "latest"],
-  ["Levels", "calm"], ["High chaos", "high"], ["Hour by hour", null],
+  ["Levels", "calm"], ["High chaos", "high"], ["Household high", "household"], ["Crying", "crying"],
+  ["Hour by hour", null],
 ]
 const ROWS_AT_A_TIME = 30 // more come as the reader scrolls
 const collator = new Intl.Collator(undefined, { numeric: true })
@@ -32,8 +33,8 @@ function totalCells(family, { colours }, link) {
     el("td", {}, family.latest_text, family.sessions > 0 && el("small", {}, link(family.summary, "Summary"))),
     family.shares
       ? [el("td", {}, levelBar(family.shares, colours, family.levels_text), el("small", {}, family.counted_text)),
-         el("td", {}, family.high_text, el("small", {}, family.high_minutes_text))]
-      : el("td", { colSpan: 2, className: "hb-hint" }, family.counted_text),
+         ...family.figures.map(([share, minutes]) => el("td", {}, share, el("small", {}, minutes)))]
+      : el("td", { colSpan: 4, className: "hb-hint" }, family.counted_text),
     el("td", { className: "hb-spare" }, dayStrip(family.hours, colours))].flat()
 }
 

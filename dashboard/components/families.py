@@ -20,6 +20,7 @@ from dashboard.components.mount import mount
 from dashboard.navigation import follow, link
 
 LONGEST_ABOUT = 400
+_FIGURES = {"high": "chaos_high", "household": "household_high", "crying": "infant_cry"}  # by sort key
 # The order in which a visit's column sorts those without a figure.
 _BY_URGENCY = (State.OVERDUE, State.REDO, State.DUE, State.MISSED, State.UNUSABLE, State.UNSCORED)
 
@@ -55,7 +56,14 @@ def show_visits(study: Study, families: Sequence[Family], selection: Selection, 
     totals = (
         measure(hours, ["family", "visit"])
         .filter(pl.col("counted_min") > 0)
-        .select("family", "visit", "counted_min", pl.col(LEVEL_SHARES).round(4))
+        .select(
+            "family",
+            "visit",
+            "counted_min",
+            "household_high_min",
+            "infant_cry_min",
+            pl.col(LEVEL_SHARES).round(4),
+        )
         .rows_by_key(["family", "visit"], unique=True)
     )
     rows = [
@@ -105,10 +113,11 @@ def _cell(cell: Cell, total: Any, standing: Standing) -> dict[str, Any]:
         word = {State.UPCOMING: "from", State.DUE: "by"}.get(cell.state, "was by")
         shown["detail"] = f"{word} {short_date_text(cell.window[cell.state is not State.UPCOMING])}"
     if total and cell.state is State.DONE:
-        counted_min, *shares = total
+        counted_min, household_min, crying_min, *shares = total
         shown |= {"shares": shares, "rank": shares[-1], "text": f"{share_text(shares[-1])} high"}
         shown["hint"] = (
-            f"{minutes_text(shares[-1] * counted_min)} of high chaos in {minutes_text(counted_min)}"
+            f"{minutes_text(shares[-1] * counted_min)} of high chaos in {minutes_text(counted_min)}. "
+            f"Household high chaos: {minutes_text(household_min)}. Crying: {minutes_text(crying_min)}."
         )
     return shown
 
@@ -141,7 +150,9 @@ def _levels(total: dict[str, Any] | None) -> dict[str, Any]:
         ),
         "counted_text": f"{minutes_text(total['counted_min'])} on {count_text(total['days'], 'day')}",
         "calm": total["calm_share"],
-        "high": total["chaos_high_share"],
-        "high_text": share_text(total["chaos_high_share"]),
-        "high_minutes_text": minutes_text(total["chaos_high_min"]),
+        **{key: total[f"{name}_share"] for key, name in _FIGURES.items()},
+        "figures": [
+            (share_text(total[f"{name}_share"]), minutes_text(total[f"{name}_min"]))
+            for name in _FIGURES.values()
+        ],
     }

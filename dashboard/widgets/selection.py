@@ -23,7 +23,7 @@ def in_address(
     label: str,
     parameter: str,
     options: Sequence[str],
-    usual: str | list[str],
+    usual: str | list[str] | None,
     *,
     resets: Sequence[str] = (),
     missing: str = "The link asks for '{}', which is not among the choices here.",

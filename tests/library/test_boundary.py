@@ -24,6 +24,7 @@ OPEN_TO_MEMBERS = {
         "withdrawn_models",
         "holding_models",
         "freeze",
+        "disclosure",
         "switch.settings",
         "intake.confined",
         "confined_intake.confined",

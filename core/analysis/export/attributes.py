@@ -8,7 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from core.analysis.summaries.dictionary import DICTIONARY
-from core.data.attributes import AGE_MONTHS, VISIT
+from core.data.attributes import AGE_MONTHS, VISIT, coarse_age
 from core.data.records import Session
 from core.safe_names import free_name
 
@@ -55,11 +55,13 @@ class Attributes:
             (self.of_sessions, [session.attributes for session in self.sessions]),
         )
         columns = {VISIT: [session.visit for session in self.sessions]} | {
-            column: [own.get(name) for own in values]
+            column: [own.get(name) and coarse_age(name, own[name]) for own in values]
             for names, values in owners
             for column, name in names.items()
         }
-        ages = pl.Series(AGE_MONTHS, [session.age_months for session in self.sessions], pl.Float64)
+        ages = pl.Series(
+            AGE_MONTHS, [one.age_months and round(one.age_months, 1) for one in self.sessions], pl.Float64
+        )
         ids = pl.Series("session_id", [session.id for session in self.sessions], pl.Int64)
         return pl.DataFrame(
             [ids, ages, *(pl.Series(name, values, pl.String) for name, values in columns.items())]

@@ -1,6 +1,6 @@
 """The tables that an export can hold, each declared once. The command, the page and the README follow."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -17,26 +17,34 @@ class Table:
     is_long: bool = False  # it reads every session's scores
     needs_scores: bool = True
     definitions: Mapping[str, str] = field(default_factory=dict)  # of columns that are its own
+    shared: Collection[str] | None = None  # which of those a shared export may hold. None: not even the table
 
 
 def _flow(tables: Tables) -> Pieces:
     """Of the whole study, whichever sessions and hours the export is about."""
-    yield tables.finished(flow.flow_counts(Standing.of(tables.study)))
+    freeze = tables.study.freeze
+    today = freeze.created_at.date() if freeze else None
+    yield tables.finished(flow.flow_counts(Standing.of(tables.study, today=today)))
+
+
+_shareable = partial(Table, shared=())
 
 
 TABLES = {
-    "segments": Table("Chaos and volume, a row per 5 s", Tables.segments, is_long=True),
-    "tags": Table("Sound classes, a row per 4 s", Tables.tags, is_long=True),
-    "joined": Table(
+    "segments": _shareable("Chaos and volume, a row per 5 s", Tables.segments, is_long=True),
+    "tags": _shareable("Sound classes, a row per 4 s", Tables.tags, is_long=True),
+    "joined": _shareable(
         "Chaos and sound classes together on UTC, for lining up with heart rate", Tables.joined, is_long=True
     ),
-    "episodes": Table("A row per high-chaos episode", Tables.episodes, is_long=True),
-    "minutes": Table("A row per clock minute", partial(Tables.periods, period_s=60), is_long=True),
-    "five_minutes": Table("A row per 5 clock minutes", partial(Tables.periods, period_s=300), is_long=True),
-    "hourly": Table("A row per clock hour", Tables.hourly),
-    "daily": Table("A row per family and date, measured over the daytime window", Tables.daily),
-    "families": Table("A row per family, over its included days", Tables.families),
-    "sessions": Table(
+    "episodes": _shareable("A row per high-chaos episode", Tables.episodes, is_long=True),
+    "minutes": _shareable("A row per clock minute", partial(Tables.periods, period_s=60), is_long=True),
+    "five_minutes": _shareable(
+        "A row per 5 clock minutes", partial(Tables.periods, period_s=300), is_long=True
+    ),
+    "hourly": _shareable("A row per clock hour", Tables.hourly),
+    "daily": _shareable("A row per family and date, measured over the daytime window", Tables.daily),
+    "families": _shareable("A row per family, over its included days", Tables.families),
+    "sessions": _shareable(
         "A row per session, with its start, files, flags and decision", Tables.sessions, needs_scores=False
     ),
     "labels": Table(
@@ -44,6 +52,7 @@ TABLES = {
         labels.labels,
         needs_scores=False,
         definitions=labels.DEFINITIONS,
+        shared=("task", "label", "coder", "queue"),
     ),
     "goals": Table("A row per goal and day, with its baseline", goals.goals, definitions=goals.DEFINITIONS),
     "flow": Table(
@@ -53,3 +62,4 @@ TABLES = {
         definitions=flow.DEFINITIONS,
     ),
 }
+SHAREABLE = [name for name, table in TABLES.items() if table.shared is not None]

@@ -2,16 +2,17 @@
 
 import json
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from core import __version__
+from core.analysis.export import shared
 from core.analysis.export.annotations import ANNOTATIONS, annotation_files
-from core.analysis.export.contents import TABLES
-from core.analysis.export.methods import about
+from core.analysis.export.contents import SHAREABLE, TABLES
+from core.analysis.export.methods import about, origin_in_words
 from core.analysis.export.recognition import exported_files
 from core.analysis.export.tables import Tables
 from core.analysis.provenance import provenance_line
@@ -66,13 +67,23 @@ class Export:
         for names, known in ((what or [""], TABLES | ANNOTATIONS), ([file_format], WRITERS)):
             if unknown := [name for name in names if name not in known]:
                 raise HubbubError(f"'{unknown[0]}' cannot be exported. Choose from: {', '.join(known)}.")
-        sessions = study.sessions.all() if sessions is None else sessions
+        if study.disclosure and (barred := [name for name in what if name not in SHAREABLE]):
+            raise HubbubError(f"'{barred[0]}' cannot be shared. Choose from: {', '.join(SHAREABLE)}.")
+        if sessions is None:
+            sessions = study.sessions.all()
+        elif study.disclosure:  # those with consent, in the pseudonyms' order
+            ids = {session.id for session in sessions}
+            sessions = [session for session in study.sessions.all() if session.id in ids]
+            if not sessions:
+                raise HubbubError(
+                    "There is nothing to share: these families have no sessions, or no consent."
+                )
         study.results.verify(sessions)
         study.tracks.verify(sessions)
         self.selection = Selection.of(study, study.sessions.refreshed(sessions), scope, progress)
         needs_scores = any(name not in TABLES or TABLES[name].needs_scores for name in what)
         exported = self.selection.scored if needs_scores else self.selection.sessions
-        if not exported and self.selection.damaged:
+        if self.selection.damaged and (study.freeze or not exported):
             raise HubbubError(damage_in_words(self.selection.damaged))
         if not exported and self.selection.rejected:
             raise HubbubError("There is nothing to export: the sessions are rejected, or not scored yet.")
@@ -88,7 +99,11 @@ class Export:
     def write(self, create: Create, progress: Progress = no_progress) -> None:
         facts, step = about(self.study, self.selection.scope), 0
         tables = Tables(self.study, self.selection, lambda share: progress((step + share) / len(self.what)))
+        columns = shared.SharedColumns(tables)
         dictionary: dict[tuple[str, str], tuple[str, str]] = {}
+
+        def leaving(piece: pl.DataFrame, own: Collection[str] = ()) -> pl.DataFrame:
+            return columns.of(piece, own) if self.study.disclosure else piece
 
         def save(name: str, content: bytes) -> None:
             with create(name) as file:
@@ -97,7 +112,9 @@ class Export:
         def defined(name: str, pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             definitions = {**DICTIONARY, **tables.attributes.definitions, **tables.track_definitions}
             definitions |= TABLES[name].definitions
-            for piece in pieces:
+            if self.study.disclosure:
+                definitions |= shared.DEFINITIONS
+            for piece in (leaving(one, TABLES[name].shared or ()) for one in pieces):
                 for column, dtype in piece.schema.items():
                     dictionary[name, column] = definitions[column], _type_name(dtype)
                 yield piece
@@ -115,7 +132,7 @@ class Export:
             rows = [(*key, *entry) for key, entry in dictionary.items()]
             table = pl.DataFrame(rows, ["table", "column", "definition", "type"], orient="row")
             save("data_dictionary.csv", csv_bytes([table]))
-            save("left_out.csv", csv_bytes([self.selection.left_out()]))
+            save("left_out.csv", csv_bytes([leaving(self.selection.left_out())]))
             save(R_SCRIPT, Path(__file__).with_name(R_SCRIPT).read_bytes())
         save("about.json", json.dumps(facts, indent=2, ensure_ascii=False).encode())
         save("README.txt", self._readme(facts).encode())
@@ -130,8 +147,7 @@ class Export:
             files[f"{name}/"] = f"{ANNOTATIONS[name]}, timed from the start of each audio file"
         files["about.json"] = "The models' checksums, and every setting"
         blocks = [
-            f"Study '{self.study.name}', exported by Hubbub {__version__} at {facts['exported_at']}. "
-            + provenance_line(self.study),
+            f"{origin_in_words(facts)} {provenance_line(self.study)}",
             "Tables of segments, minutes and hours keep all recorded time. Time that was not recorded has no "
             "row. In CSV files, text that begins with =, +, - or @ has an apostrophe put before it, so that "
             "no spreadsheet runs it.",

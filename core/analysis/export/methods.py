@@ -5,6 +5,7 @@ from typing import Any
 
 from core import __version__
 from core.analysis.evaluation.validation import validation_status
+from core.analysis.export.shared import CAUTION
 from core.analysis.provenance import SIMULATED
 from core.analysis.summaries.dictionary import SMOOTHING
 from core.analysis.summaries.selection import Scope
@@ -24,8 +25,7 @@ def about(study: Study, scope: Scope) -> dict[str, Any]:
     others = {card.citation for card in cards if card.citation and not card.citation.startswith("Khante")}
     return {
         "hubbub_version": __version__,
-        "exported_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "study": study.name,
+        **_origin(study),
         "simulated": study.settings.simulated,
         "validation": validation_status(study),
         "models": {
@@ -49,6 +49,32 @@ def about(study: Study, scope: Scope) -> dict[str, Any]:
         "methods": methods_paragraph(study, scope),
         "references": [*PAPERS, *sorted(others)],
     }
+
+
+def _origin(study: Study) -> dict[str, Any]:
+    """A freeze's export says nothing of today, so that it is the same on any day."""
+    freeze = study.freeze
+    since = {"frozen_with": freeze.hubbub_version, "losses": freeze.losses} if freeze else {}
+    if study.disclosure:
+        return {"shared": True, **since}
+    if freeze:
+        frozen_at = freeze.created_at.isoformat(timespec="seconds")
+        return {"study": study.name, "freeze": freeze.name, "frozen_at": frozen_at, **since}
+    return {"exported_at": datetime.now(UTC).isoformat(timespec="seconds"), "study": study.name}
+
+
+def origin_in_words(facts: dict[str, Any]) -> str:
+    """From `about`, to open an export's README."""
+    if facts.get("shared"):
+        words = f"Study under pseudonyms, exported by Hubbub {__version__} for sharing. {CAUTION}"
+    else:
+        when = f"at {facts.get('exported_at')}"
+        if "freeze" in facts:
+            when = f"from the freeze '{facts['freeze']}' of {facts['frozen_at']}"
+        words = f"Study '{facts['study']}', exported by Hubbub {__version__} {when}."
+    if facts.get("frozen_with", __version__) != __version__:
+        words += f" It was frozen with Hubbub {facts['frozen_with']}: see the changelog for what differs."
+    return f"{words} {facts.get('losses', '')}".rstrip()
 
 
 def methods_paragraph(study: Study, scope: Scope) -> str:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from core.data.records import Freeze
+from core.data.sharing import Disclosure
 from core.files import private_folder
 from core.library.cache import Cache
 from core.library.catalog.database import Database
@@ -21,6 +22,8 @@ KEPT_SEGMENTS = 150_000  # about nine whole days, in some 100 MB
 
 
 class Store:
+    disclosure: Disclosure | None = None  # of a view that is for sharing
+
     def __init__(self, folder: str | Path | None) -> None:
         self.folders = Folders.at(folder)
         private_folder(self.folders.root)

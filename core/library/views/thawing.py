@@ -31,7 +31,7 @@ class _Thawed(NamedTuple):
     freeze: Freeze
     database: Database
     snapshot: Snapshot
-    as_now: set[int]  # the sessions whose audio, clock and marks have not changed
+    as_now: set[int]  # the sessions whose audio, clock, marks and scores have not changed
 
 
 class FrozenStore(ViewStore):
@@ -80,6 +80,7 @@ class FrozenStore(ViewStore):
                 database = ReadOnlyDatabase(self.folders.catalog, content_of(copy))
         now = self._source.snapshot(row.study_id).sessions
         as_now = {key for key, one in snapshot.sessions.items() if key in now and _is_alike(one, now[key])}
+        as_now -= {key for key in as_now for one in now[key].recordings if one.content_hash in unscored}
         freeze = replace(freeze_of(row), losses=_losses(row.erased, len(withdrawn), hidden))
         return _Thawed(freeze, database, snapshot, as_now)
 
@@ -98,7 +99,9 @@ class FrozenStore(ViewStore):
 
 
 def freeze_of(row: sa.Row[Any]) -> Freeze:
-    return Freeze(row.id, row.name, row.created_by, row.created_at, row.hubbub_version, row.sessions)
+    return Freeze(
+        row.id, row.name, row.created_by, row.created_at, row.hubbub_version, row.sessions, len(row.unscored)
+    )
 
 
 @dataclass(frozen=True)
@@ -153,7 +156,9 @@ def _is_alike(one: Session, other: Session) -> bool:
 
 def _losses(erased: dict[str, int], withdrawn: int, hidden: int) -> str:
     """It names nothing, since a deleted family must leave no trace."""
-    deleted = listed([count_text(count, what, _PLURALS.get(what, "")) for what, count in erased.items()])
+    deleted = listed(
+        [count_text(count, what, _PLURALS.get(what, "")) for what, count in sorted(erased.items())]
+    )
     losses = {
         f"the deletion of {deleted}": deleted,
         f"a withdrawal of time from {count_text(withdrawn, 'session')}": withdrawn,

@@ -25,12 +25,16 @@ BLOCK_BYTES = 1 << 16
 
 def export_zip(request: Request) -> Response:
     study, query = request_study(request), request.query_params
+    if "freeze" in query:
+        study = study.frozen(query["freeze"])
     sessions = study.sessions.all()
     if names := query.getlist("family"):
         families = {study.families.get(name).id for name in names}
         sessions = [session for session in sessions if session.family.id in families]
     if "session" in query:
         sessions = [session for session in sessions if str(session.id) == query["session"]]
+    if "share" in query:
+        study = study.shared(query.getlist("attribute"), query.get("consent"))
     export = Export(
         study, query.getlist("what"), query.get("format", "csv"), sessions, _scope(request, study)
     )
