@@ -1,18 +1,31 @@
 """Fills the demo study through the same intake as real recordings. Scoring is left to the worker."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
-from core.data.records import SpanKind
+import numpy as np
+
+from core.analysis.family.goals import set_goal
+from core.data.records import Session, SpanKind
+from core.data.track_windows import links_along
+from core.data.vocabulary import CRY, CRYING, NO_CRY, SEGMENT_S, TAG_WINDOW_S
 from core.demo.days import DemoSession, write_demo_sessions
+from core.demo.design import GOAL_FAMILY, GOAL_START, QUESTIONNAIRE, ROSTER, SEED, TIMETABLE
+from core.demo.home import MINUTE_S
+from core.demo.sensors import simulated_heart_rate, simulated_lena
 from core.errors import HubbubError
 from core.library.library import Library
+from core.library.roster.reading import read_roster
 from core.library.sessions.labels import HEARD, Label, Queue
+from core.library.sessions.spans import NewSpan
+from core.library.sessions.tracks import Addition
 from core.library.study import Study
+from core.simulation.rubric import KINDS
 
 DEMO_STUDY = "demo"
-CODER = "simulation rule"
-MINIMUM_HOURS = 0.5  # most of its sessions are short, to keep it small
+LABELS, CODER = "Random clips, labelled by the simulation", "simulation rule"
+MINIMUM_HOURS = 0.5  # the earlier visits are short, to keep it small
 
 
 def unfinished_demo(library: Library) -> Study | None:
@@ -27,36 +40,59 @@ def unfinished_demo(library: Library) -> Study | None:
 
 def fill_demo(library: Library, study: Study, sounds: Path | None = None) -> None:
     """Safe to run again after an interruption: the days are seeded, so intake knows the ones it has."""
-    study.set_daytime(study.settings.daytime_start_hour, study.settings.daytime_end_hour, MINIMUM_HOURS)
+    _set_up(study)
     labels: list[Label] = []
     for day in write_demo_sessions(study.uploads.folder / DEMO_STUDY, sounds):
-        batch = study.intake.from_files(
-            [day.path],
-            day.family,
-            start=day.start,
-            timezone=day.timezone,
-            notes=day.notes,
-            attributes=day.attributes,
-            family_attributes=day.family_attributes,
-        )
-        added = study.intake.add(batch)
-        if added.problems:
-            raise HubbubError(" ".join(added.problems))
-        for session in added.sessions:
-            for onset_s, offset_s in day.sleep:
-                study.spans.mark(session, SpanKind.SLEEP, onset_s, offset_s)
-            labels += _labels(day, session.recordings[0].id)
-    study.label_imports.add("Demo labels (made by rule)", labels)
+        labels += _labels(day, _add(study, day).recordings[0].id)
+    earlier = [one for one in study.label_imports.all() if one.name == LABELS]
+    study.label_imports.add(LABELS, labels, replacing=earlier)
     _finished_mark(library).touch(0o600)
 
 
+def _set_up(study: Study) -> None:
+    study.set_daytime(study.settings.daytime_start_hour, study.settings.daytime_end_hour, MINIMUM_HOURS)
+    study.visits.set(TIMETABLE)
+    for name, table in ("roster", ROSTER), ("questionnaire", QUESTIONNAIRE):
+        study.attributes.merge(read_roster(Path(f"simulated {name}.csv"), content=table.encode()))
+    family = study.families.get(GOAL_FAMILY.name)
+    set_goal(study, family, "TV", start=GOAL_START, routine="dinner", target=10, plan="TV off at the table")
+
+
+def _add(study: Study, day: DemoSession) -> Session:
+    wearing = day.wearing
+    batch = study.intake.from_files(
+        [day.path], wearing.family.name, start=wearing.start, notes=f"Simulated. {wearing.notes}"
+    )
+    added = study.intake.add(batch)
+    if added.problems:
+        raise HubbubError(" ".join(added.problems))
+    (session,) = added.sessions + added.already_there
+    study.spans.mark_all([NewSpan(session, SpanKind.SLEEP, *nap) for nap in _naps(day.asleep)])
+    if wearing.family.wears_sensors:
+        rng = np.random.default_rng([SEED, wearing.start.toordinal()])
+        tracks = simulated_lena(day), simulated_heart_rate(rng, day)
+        study.tracks.add([Addition(new, links_along(new.track, session.recordings)) for new in tracks])
+    return session
+
+
+def _naps(asleep: list[bool]) -> Iterator[tuple[int, int]]:
+    for is_asleep, run in groupby(range(len(asleep)), asleep.__getitem__):
+        minutes = list(run)
+        if is_asleep:
+            yield minutes[0] * MINUTE_S, (minutes[-1] + 1) * MINUTE_S
+
+
 def _labels(day: DemoSession, recording_id: int) -> Iterator[Label]:
-    for one in day.chaos_labels:
-        yield Label(recording_id, "chaos", one.label, one.onset_s, one.offset_s, CODER, Queue.CONTINUOUS)
-        if day.tag_labels:  # both tasks are labelled over the same stretches
-            yield Label(recording_id, "tags", HEARD, one.onset_s, one.offset_s, CODER, Queue.CONTINUOUS)
-    for one in day.tag_labels:
-        yield Label(recording_id, "tags", one.label, one.onset_s, one.offset_s, CODER, Queue.CONTINUOUS)
+    """As Review would store them."""
+    for onset_s, truth in day.segments.items():
+        place = onset_s, onset_s + SEGMENT_S, CODER, Queue.RANDOM
+        yield Label(recording_id, "chaos", str(truth.level), *place)
+        yield Label(recording_id, CRYING, CRY if "cry" in truth.kinds else NO_CRY, *place)
+    for onset_s, truth in day.tag_windows.items():
+        # Every room has its tone, which a listener names only when there is nothing else.
+        others = sorted(KINDS[kind].tag or "" for kind in truth.kinds - {"room_tone"})
+        for name in filter(None, dict.fromkeys([truth.tag, *others, HEARD])):
+            yield Label(recording_id, "tags", name, onset_s, onset_s + TAG_WINDOW_S, CODER, Queue.RANDOM)
 
 
 def _finished_mark(library: Library) -> Path:
