@@ -1,9 +1,13 @@
 import re
+import shlex
 
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
+from dashboard.cli import app
 from tests.recordings import write_recording
+from tests.scores import add_scored
 from tests.serving import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
@@ -18,6 +22,20 @@ def test_the_python_page_runs_as_written(tmp_path, monkeypatch):
     assert exported["chaos_level"].to_list() == alone["chaos_level"].to_list()
     assert exported["local_time"][0].startswith("2026-03-07T09:00:00")
     assert pl.read_parquet(tmp_path / "awake" / "daily.parquet")["family"].to_list() == ["007"]
+
+
+def test_the_coordinators_page_runs_as_written(library, study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HUBBUB_LIBRARY", str(library.folders.root))
+    text = (REPOSITORY / "docs" / "coordinators.md").read_text("utf-8")
+    (tmp_path / "roster.csv").write_text(re.findall(r"```csv\n(.*?)```", text, re.DOTALL)[0])
+    study.set_daytime(7, 19, 0)
+    add_scored(study, [1] * 12, family="007")
+    for line in re.findall(r"(?m)^hubbub (.*)", text):
+        assert CliRunner().invoke(app, shlex.split(line), catch_exceptions=False).exit_code == 0, line
+    flow = pl.read_csv(tmp_path / "flow" / "flow.csv").filter(pl.col("arm") != "all")
+    assert flow.filter(done=1).select("arm", "visit").rows() == [("coached", "6 months")]
+    assert flow.filter(arm="control")["missed"][0] == 1
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from core.data.attributes import attribute_title
 from core.data.names import printable
 from core.library.intake.adding import Intake, Preview
 from core.library.intake.plan import Plan
@@ -79,7 +80,7 @@ def _row(plan: Plan, choice: Choice) -> dict[str, str]:
     """Files are shown with their folders, since every family's may be called day1.wav."""
     names = [choice.files.get(Path(one.location), one.name) for one in plan.session.recordings]
     row = session_row(plan.session) | {"Files": files_text(names)}
-    return row | plan.request.attributes | row
+    return row | {attribute_title(name): text for name, text in plan.request.attributes.items()} | row
 
 
 def _unlisted(preview: Preview, choice: Choice) -> list[str]:

@@ -104,6 +104,7 @@ def add_study(
 
 
 def _show_preview(study: "Study", batch: "Batch") -> list[str]:
+    from core.data.attributes import attributes_text
     from dashboard.adding.session_text import session_line
 
     preview = study.intake.preview(batch)
@@ -111,7 +112,7 @@ def _show_preview(study: "Study", batch: "Batch") -> list[str]:
         say(f"Would add {session_line(plan.session)}")
         details = plan.request.family_attributes | plan.request.attributes
         if details:
-            say("  " + "; ".join(f"{name}: {text}" for name, text in sorted(details.items())))
+            say(f"  {attributes_text(details)}")
         for note in plan.notes:
             say(f"  {note}")
     for note in preview.notes:
