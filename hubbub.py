@@ -10,6 +10,7 @@ from core.analysis.summaries.selection import Scope, Selection
 from core.data.records import Family, Session, SpanKind
 from core.errors import AccessError, HubbubError
 from core.library.derived.period_sums import Omit
+from core.library.imports.tracks import import_tracks
 from core.library.library import Library
 from core.library.study import Study
 from core.library.upkeep.worker import work
@@ -32,6 +33,7 @@ __all__ = [
     "cluster_scorer",
     "evaluate",
     "export",
+    "import_tracks",
     "score",
     "set_goal",
     "work",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -47,6 +48,19 @@ def windows(session: Session) -> list[Window]:
             if first_s < last_s:
                 found.append(whole._replace(onset_s=first_s, offset_s=last_s))
     return sorted(found, key=lambda window: (window.track.id, window.onset_s))
+
+
+def windows_with(session: Session, track: Track, links: Links) -> list[Window]:
+    """Where a track would lie with these links."""
+
+    def linked(recording_id: int) -> tuple[Link, ...]:
+        return tuple(link._replace(track=track) for key, link in links if key == recording_id)
+
+    parts = (
+        replace(one, recording=replace(one.recording, links=linked(one.recording.id)))
+        for one in session.parts
+    )
+    return windows(replace(session, parts=tuple(parts)))
 
 
 def shown_windows(session: Session) -> list[Window]:

@@ -1,5 +1,6 @@
 """The timing and the segments in a LENA .its file. The child's details are never read."""
 
+import io
 import math
 import re
 from collections import defaultdict
@@ -70,9 +71,11 @@ def read_its(path: Path, name: str = "") -> ItsTiming:
         return _timing(_content(path, with_segments=False), path)
 
 
-def read_its_segments(path: Path, name: str = "") -> tuple[ItsTiming, list[ItsSegment]]:
+def read_its_segments(
+    path: Path, name: str = "", upload: bytes | None = None
+) -> tuple[ItsTiming, list[ItsSegment]]:
     with _in_words(name or path.name, "a recording or segment"):
-        content = _content(path, with_segments=True)
+        content = _content(path, upload, with_segments=True)
         return _timing(content, path), sorted(map(_segment, content.segments))
 
 
@@ -145,9 +148,9 @@ def _in_words(name: str, element: str) -> Iterator[None]:
         ) from error
 
 
-def _content(path: Path, *, with_segments: bool) -> _Content:
+def _content(path: Path, upload: bytes | None = None, *, with_segments: bool) -> _Content:
     """No tree is built, as most of the file is of no use."""
-    if path.stat().st_size > MAX_BYTES:
+    if upload is None and path.stat().st_size > MAX_BYTES:
         raise ValueError(f"it is over {MAX_BYTES // 10**6} MB")
     tags: list[str] = []
     content = _Content([], {}, [])
@@ -170,7 +173,7 @@ def _content(path: Path, *, with_segments: bool) -> _Content:
     parser = expat.ParserCreate()
     parser.StartElementHandler, parser.EntityDeclHandler = opened, refuse_entity
     parser.EndElementHandler = lambda _: tags.pop()
-    with path.open("rb") as file:
+    with path.open("rb") if upload is None else io.BytesIO(upload) as file:
         parser.ParseFile(file)
     return content
 

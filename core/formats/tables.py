@@ -27,10 +27,14 @@ Columns = Mapping[str, Sequence[str]]  # the caller's name for a column, and oth
 Parsed = TypeVar("Parsed")
 
 _HEADER_WITHIN_ROWS = 50
-_NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "–", "—", "?"})
+NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "–", "—", "?"})
 _ZONE_IN_HEADING = re.compile(r"(?i)(?<![a-z])(?:in )?(?:UTC|GMT)(?![a-z]|[ _]?offset)( ?[+−-] ?[\d:.]+)?")
 _OFFSET_HEADINGS = ("utcoffset", "gmtoffset", "tzoffset", "timezoneoffset", "offsetfromutc", "offsetutc")
 _ZONE_HEADINGS = ("timezone", "tz", "zone")
+
+
+class DateOrderError(HubbubError):
+    """Only its author knows whether the table's 07/03/2026 is in March."""
 
 
 @dataclass
@@ -45,6 +49,8 @@ class Table:
     date_order: DateOrder | None = None
     order_advice: str = ""  # how else the user can settle an ambiguous date
     usual_decimal_mark: str | None = None  # of a file with this separator
+    separator: str = ""  # a workbook has none
+    heading_row: int = 0
     _proofs: dict[Callable[[str], Any], set[Any]] = field(default_factory=dict)
 
     def proven(self, proof_of: Callable[[str], Parsed | None]) -> set[Parsed]:
@@ -70,7 +76,7 @@ class Row:
         return self.cell(self.table.columns.get(column))
 
     def is_empty(self, column: str) -> bool:
-        return self.text(column).casefold() in _NO_VALUE
+        return self.text(column).casefold() in NO_VALUE
 
     def heading(self, column: str) -> str:
         return self.table.headings[self.table.columns[column]]
@@ -87,11 +93,11 @@ class Row:
         return {names[index]: spellings.plain_number(text) for index, text in filled}
 
     def decimal(self, column: str) -> float | None:
-        return self._parse(column, lambda text: spellings.parse_number(text, self._decimal_mark(text)))
+        return self._parse(column, lambda text: spellings.parse_number(text, self.decimal_mark(text)))
 
     def seconds(self, column: str) -> float | None:
         """A number, or h:mm:ss."""
-        return self._parse(column, lambda text: spellings.parse_seconds(text, self._decimal_mark(text)))
+        return self._parse(column, lambda text: spellings.parse_seconds(text, self.decimal_mark(text)))
 
     def moment(self, column: str) -> datetime | date | time | None:
         """A date with a time, a date alone or a time alone, as the cell has it.
@@ -119,15 +125,17 @@ class Row:
         try:
             return None if self.is_empty(column) else parse(text)
         except ValueError as error:
-            advice = self.table.order_advice if isinstance(error, spellings.EitherOrderError) else ""
-            raise self.error(f'{column} "{text[:80]}" {error}{advice}.') from None
+            problem = f'{column} "{text[:80]}" {error}'
+            if isinstance(error, spellings.EitherOrderError):
+                raise DateOrderError(f"{self.origin}: {problem}{self.table.order_advice}.") from None
+            raise self.error(f"{problem}.") from None
 
     def _zone(self, column: str) -> tzinfo | None:
         if found := _ZONE_IN_HEADING.search(self.heading(column)):
             text = found[1] or "UTC"
         else:
             text = self.cell(index := self.table.utc_offset_column)
-            if index is None or text.casefold() in _NO_VALUE:
+            if index is None or text.casefold() in NO_VALUE:
                 return None
             if heading_key(self.table.headings[index]) in _ZONE_HEADINGS:  # it may name a place
                 return spellings.parse_utc_offset(text)
@@ -137,7 +145,7 @@ class Row:
             return zone
         raise ValueError(f'has "{text[:40]}" as its offset from UTC. Write that like -06:00')
 
-    def _decimal_mark(self, text: str) -> str | None:
+    def decimal_mark(self, text: str) -> str | None:
         marks = self.table.proven(spellings.decimal_mark_of)
         if not marks:
             return None if "," in text else self.table.usual_decimal_mark
@@ -181,6 +189,7 @@ def read_table(
             if by_pattern or not absent:
                 table = _new_table(path.name, number, own, columns)
                 table.date_order, table.usual_decimal_mark = date_order, None if separator == ";" else "."
+                table.separator, table.heading_row = separator, number
                 table.notes += notes
                 _add_rows(table, headings, lines)
                 _keep_entries(table, headings, list(by_pattern or required), every_row)

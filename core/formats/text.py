@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from core.errors import HubbubError
 
@@ -29,6 +29,16 @@ class Decoded(NamedTuple):
 
 
 def decode_text(content: bytes, name: str) -> Decoded:
+    reading = _reading(content, name)
+    assumed = f"{name} is not UTF-8, so it was read as Windows-1252. If letters look wrong, save it as UTF-8."
+    return Decoded(str(reading), [assumed] if reading.encoding == "cp1252" else [])
+
+
+def encoding_of(content: bytes, name: str) -> str:
+    return _reading(content, name).encoding
+
+
+def _reading(content: bytes, name: str) -> CharsetMatch:
     readings = from_bytes(
         content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
     )
@@ -36,5 +46,4 @@ def decode_text(content: bytes, name: str) -> Decoded:
     reading = min(readings, key=lambda one: one.encoding == "cp1252", default=None)
     if reading is None:
         raise HubbubError(f"{name} is not a text file. Save it as UTF-8 text and try again.")
-    assumed = f"{name} is not UTF-8, so it was read as Windows-1252. If letters look wrong, save it as UTF-8."
-    return Decoded(str(reading), [assumed] if reading.encoding == "cp1252" else [])
+    return reading

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from core.library.faults import fault_in_words
-from dashboard.cli import add, export, goals, labels, mend, models, roster, score, serve, train, users, work
+from dashboard.cli import add, export, goals, labels, mend, models, roster, score, serve, tracks, train, users, work
 from dashboard.cli.console import warn
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ app.add_typer(mend.families, name="families")
 app.add_typer(roster.attributes, name="attributes")
 app.add_typer(roster.visits, name="visits")
 app.add_typer(goals.app, name="goals")
+app.add_typer(tracks.app, name="tracks")
 app.add_typer(mend.folders, name="folders")
 app.command()(labels.evaluate)
 app.command()(train.train)

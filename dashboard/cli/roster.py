@@ -52,8 +52,9 @@ def import_(
     """Merge a roster or a questionnaire, after showing what would change. Empty cells erase nothing."""
     from dataclasses import replace
 
+    from core.formats.tables import DateOrderError
     from core.library.roster.merging import MergeOptions
-    from core.library.roster.reading import DateOrderError, read_roster
+    from core.library.roster.reading import read_roster
     from core.wording import some_of
 
     try:

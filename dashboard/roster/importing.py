@@ -9,8 +9,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from core.data.attributes import attribute_title
 from core.formats.spellings import DateOrder
+from core.formats.tables import DateOrderError
 from core.library.roster.merging import Merge, MergeOptions
-from core.library.roster.reading import DateOrderError, Roster, read_roster
+from core.library.roster.reading import Roster, read_roster
 from core.library.study import Study
 from core.wording import count_text, some_of
 from dashboard.adding.fields import ask_timezone

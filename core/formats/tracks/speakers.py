@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from core.data.names import printable
 from core.data.tracks import USUAL_NAMES, NewTrack, Stretch, Track, TrackKind
 from core.errors import HubbubError
 from core.formats.annotations.rttm import turns_in
@@ -62,9 +63,10 @@ def voice_track(
     return NewTrack(Track(name=name, kind=TrackKind.VOICES, last_s=1e9, source=source), lambda: [rows])
 
 
-def read_voice_types(path: Path, name: str) -> Iterator[Annotated]:
+def read_voice_types(path: Path, content: bytes | None = None) -> Iterator[Annotated]:
     """An RTTM file, by the audio that it names. VTC's SPEECH is any of its voices, and is left out."""
-    text, _ = decode_text(read_limited(path, 5 * MAX_BYTES), name)
+    name = printable(path.name)
+    text, _ = decode_text(read_limited(path, 5 * MAX_BYTES, content), name)
     by_audio, unknown = defaultdict[str, list[Turn]](list), dict[str, str]()
     for mark in turns_in(text.splitlines(), name):
         turns = by_audio[mark.audio]

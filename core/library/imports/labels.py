@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
-from unicodedata import normalize
-from urllib.parse import unquote
 
-from core.data.records import Recording, Session, SpanKind
+from core.data.records import Recording, SpanKind
 from core.data.tasks import TASKS
 from core.data.vocabulary import SEGMENT_S, TAGS
 from core.errors import HubbubError
@@ -19,6 +17,7 @@ from core.formats.label_names import HOLDS_LEVELS, IGNORE, LabelMapping
 from core.library.access.permissions import Permission
 from core.library.imports.earlier_labels import settle
 from core.library.imports.label_options import WHOLE_FILE, ImportOptions
+from core.library.imports.recording_names import RecordingNames
 from core.library.sessions.labels import HEARD, Label, Queue
 from core.library.study import Study
 from core.wording import count_text
@@ -139,12 +138,11 @@ class _Placer:
     options: ImportOptions
 
     def __post_init__(self) -> None:
-        self._by_stem: dict[str, list[tuple[Session, Recording]]] = defaultdict(list)
+        self._names = RecordingNames(self.study.sessions.all())
         self._withdrawn: dict[int, list[tuple[float, float]]] = {}
         self._found: dict[tuple[str, str], Recording] = {}
         for session in self.study.sessions.all():
             for recording in session.recordings:
-                self._by_stem[_path(recording.name).stem].append((session, recording))
                 self._withdrawn[recording.id] = recording.intervals(SpanKind.WITHDRAWN)
 
     def is_withdrawn(self, label: Label) -> bool:
@@ -186,40 +184,21 @@ class _Placer:
         return self._found[name, family]
 
     def _find(self, name: str, family: str, origin: str) -> Recording:
-        path = _path(name)
-        if path.stem not in self._by_stem:  # some programs percent-encode the names in ELAN files
-            path = _path(unquote(name))
-        alike = self._by_stem.get(path.name) or self._by_stem.get(path.stem, [])
-        if family:
-            exact = [pair for pair in alike if pair[0].family.name == family]
-            alike = exact or [pair for pair in alike if pair[0].family.name.casefold() == family.casefold()]
-        found = {recording.id: recording for _, recording in alike}.values()
-        shared = {recording: _shared_ending(path, recording) for recording in found}
-        best = [recording for recording in found if shared[recording] == max(shared.values())]
-        if len(best) == 1:
-            return best[0]
+        found = self._names.matching(name, family)
+        if len(found) == 1:
+            return next(iter(found))
         shown = PurePosixPath(name.replace("\\", "/")).name[:200]
-        if best:
+        if found:
             raise HubbubError(
                 f"{origin}: several recordings are named '{shown}' (families: "
-                f"{_listed(session.family.name for session, _ in alike)}). Name the family, in a `family` "
-                "column or with --family, or give the audio's folder too."
+                f"{_listed(session.family.name for session in found.values())}). Name the family, in a "
+                "`family` column or with --family, or give the audio's folder too."
             )
         raise HubbubError(
             f"{origin}: there is no recording named '{shown}' in "
             f"{f'family {family!r}' if family else 'this study'}. Add the recording first, or name it in an "
             "`audio` column or with --audio."
         )
-
-
-def _path(name: str) -> PurePosixPath:
-    return PurePosixPath(normalize("NFC", name).replace("\\", "/").casefold())
-
-
-def _shared_ending(path: PurePosixPath, recording: Recording) -> int:
-    own = (*_path(recording.location).parent.parts, _path(recording.name).name)
-    same = [ours == theirs for ours, theirs in zip(reversed(path.parts), reversed(own), strict=False)]
-    return [*same, False].index(False)
 
 
 def _refuse_conflicts(placed: list[tuple[Mark, Label]]) -> None:

@@ -28,7 +28,8 @@ class LenaTracks:
                 self.notes.append(f"LENA's counts were not kept. {error}")
                 continue
             if segments:
-                draft = stack.enter_context(track_store.drafted(lena_track(segments), gate.store.folders))
+                new = lena_track(segments, simulated=gate.settings.simulated)
+                draft = stack.enter_context(track_store.drafted(new, gate.store.folders))
                 recordings = plan.session.recordings[first:last]
                 self._drafts.append((draft, links_along(draft.track, recordings, timing.skipped_s)))
 

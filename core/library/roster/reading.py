@@ -14,7 +14,7 @@ from core.formats import surveys
 from core.formats.cells import heading_key
 from core.formats.clock import zone_named
 from core.formats.recording_list import FAMILY_HEADINGS
-from core.formats.spellings import DateOrder, EitherOrderError
+from core.formats.spellings import DateOrder
 from core.formats.tables import Row, Table, read_table
 
 LONGEST_VALUE = 10_000
@@ -31,10 +31,6 @@ _OPTIONAL = {
 _UNANSWERED = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "–", "—", ".", "[not completed]"})
 _ARM = re.compile(r"(?i)_arm_(\d+)[a-z]?$|\(arm \d+: *(.*)\)$")
 _DATE_LIKE = re.compile(r"\d+\D+\d|\d{5}")
-
-
-class DateOrderError(HubbubError):
-    """Only its author knows whether the table's 07/03/2026 is in March."""
 
 
 @dataclass(frozen=True)
@@ -131,12 +127,7 @@ def _date_text(row: Row, name: str) -> str:
     text = row.text(name)
     if text in _UNANSWERED or (name != BIRTH_DATE and not _DATE_LIKE.search(text)):  # such as "yes"
         return text
-    try:
-        moment = row.moment(name)
-    except HubbubError as error:
-        if isinstance(error.__context__, EitherOrderError):
-            raise DateOrderError(str(error)) from None
-        raise
+    moment = row.moment(name)
     if not isinstance(moment, date) or not 1900 < moment.year < 2200:
         raise row.error(f'{row.heading(name)} "{text[:80]}" is not a date. Write it like 2026-03-07.')
     day = moment.date() if isinstance(moment, datetime) else moment

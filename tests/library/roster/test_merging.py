@@ -5,9 +5,10 @@ import pytest
 
 from core.data.visits import Timetable, Visit
 from core.errors import AccessError, HubbubError
+from core.formats.tables import DateOrderError
 from core.library.access.permissions import Role
 from core.library.roster.merging import MergeOptions
-from core.library.roster.reading import DateOrderError, read_roster
+from core.library.roster.reading import read_roster
 from tests.scores import add_scored
 
 AT_3, AT_6, AT_9 = (datetime(2026, month, 15, 9) for month in (4, 7, 10))  # of a child born on 15 January
