@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,6 +19,19 @@ def test_data():
     if not (folder / "corpus").is_dir():
         pytest.skip(NO_TEST_DATA)
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def child_project(tmp_path_factory):
+    """The command. It pins an older pandas, so it gets its own environment, or HUBBUB_CHILDPROJECT's."""
+    environment = Path(
+        os.environ.get("HUBBUB_CHILDPROJECT", tmp_path_factory.mktemp("childproject") / "environment")
+    )
+    if not environment.exists():
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        packages = "childproject==0.4.6", "audioop-lts"  # its pydub needs a module that Python dropped
+        subprocess.run([environment / "bin/pip", "install", "-q", *packages], check=True)
+    return environment / "bin/child-project"
 
 
 @pytest.fixture(autouse=True)

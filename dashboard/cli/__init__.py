@@ -6,7 +6,21 @@ import sys
 import typer
 
 from core.library.faults import fault_in_words
-from dashboard.cli import add, export, goals, labels, mend, models, roster, score, serve, tracks, train, users, work
+from dashboard.cli import (
+    add,
+    export,
+    goals,
+    labels,
+    mend,
+    models,
+    roster,
+    score,
+    serve,
+    tracks,
+    train,
+    users,
+    work,
+)
 from dashboard.cli.console import warn
 
 app = typer.Typer(

@@ -15,7 +15,7 @@ MOST_COLUMNS = 8
 _UNIT = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 _SUFFIX = "(utc|gmt|local|unix|s|sec|secs|seconds|ms|us|ns|min)?"
 _TIMES = [  # the first that matches wins
-    re.compile(one + _SUFFIX)
+    re.compile(f"({one}){_SUFFIX}")
     for one in (
         "(local|utc|unix|phone|epoch)?(timestamp|datetime|dateandtime)",
         "(start|begin|onset|from)(time|date|datetime)?",

@@ -1,9 +1,6 @@
-import os
 import shutil
 import subprocess
-import sys
 from datetime import timedelta
-from pathlib import Path
 
 import polars as pl
 import pympi
@@ -98,17 +95,12 @@ def test_childproject_ranges_keep_the_data_sets_folders_and_durations(project):
 
 
 @pytest.mark.slow
-def test_childproject_imports_the_sets(project, tmp_path):
-    """It pins an older pandas, so it gets an environment of its own, unless HUBBUB_CHILDPROJECT names one."""
-    environment = Path(os.environ.get("HUBBUB_CHILDPROJECT", tmp_path / "environment"))
-    if not environment.exists():
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        subprocess.run([environment / "bin/pip", "install", "-q", "childproject==0.4.6"], check=True)
+def test_childproject_imports_the_sets(project, child_project):
     for command in (
         ["import-annotations", ".", "--annotations", "hubbub_import.csv"],
         ["validate", ".", "--ignore-recordings"],
     ):
-        subprocess.run([environment / "bin/child-project", *command], cwd=project, check=True)
+        subprocess.run([child_project, *command], cwd=project, check=True)
     index = pl.read_csv(project / "metadata/annotations.csv")
     assert (len(index), index["error"].drop_nulls().to_list()) == (6, [])
     chaos = pl.read_csv(project / "annotations/hubbub_chaos/converted/B/day_0_20599.csv")

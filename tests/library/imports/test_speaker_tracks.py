@@ -11,12 +11,12 @@ from typer.testing import CliRunner
 from core.analysis.summaries.measures import measure
 from core.analysis.summaries.selection import Scope, Selection
 from core.errors import AccessError, HubbubError
+from core.library.access.permissions import Role
 from core.library.imports.tracks import import_tracks
 from core.library.upkeep.worker import work
 from dashboard.cli import app
 from tests.recordings import write_its, write_recording
 from tests.scores import MORNING, add_scored
-from core.library.access.permissions import Role
 from tests.team import PASSWORD
 from tests.tracks import talk
 
@@ -75,10 +75,11 @@ def test_the_public_samples_give_their_own_totals(study, test_data):
     scored(study, "test", 979.74)
     import_tracks(study, test_data / "formats/its/test.its")
     assert totals(study, *COUNTS) == [(352.72, 0, 0)]
-    import_tracks(study, test_data / "formats/rttm/vtc.rttm", session=scored(study, "long", 3000, 1))
+    scored(study, "namibie_aiku_20160714_1", 2000, 1)
+    import_tracks(study, test_data / "formats/rttm/vtc.rttm")
     voices = [f"vtc_{voice}_min" for voice in ("key_child", "other_child", "female_adult", "male_adult")]
     table = measure(Selection.of(study, scope=Scope()).hours, ["session_id"])
-    assert [60 * one for one in table.select(voices).row(1)] == pytest.approx([0.857, 6.794, 3.459, 3.924])
+    assert [60 * one for one in table.select(voices).row(1)] == pytest.approx([0.857, 2.344, 3.459, 0])
     scored(study, "sound", 4, 2)
     result = import_tracks(study, test_data / "formats/childproject")
     assert [one.track.name for one in result.stored] == ["vtc_present"]
