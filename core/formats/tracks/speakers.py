@@ -66,7 +66,7 @@ def voice_track(
 def read_voice_types(path: Path, content: bytes | None = None) -> Iterator[Annotated]:
     """An RTTM file, by the audio that it names. VTC's SPEECH is any of its voices, and is left out."""
     name = printable(path.name)
-    text, _ = decode_text(read_limited(path, 5 * MAX_BYTES, content), name)
+    text, _ = decode_text(read_limited(path, MAX_BYTES, content), name)
     by_audio, unknown = defaultdict[str, list[Turn]](list), dict[str, str]()
     for mark in turns_in(text.splitlines(), name):
         turns = by_audio[mark.audio]

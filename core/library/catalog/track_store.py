@@ -41,7 +41,8 @@ class Draft(NamedTuple):
 @contextmanager
 def drafted(new: NewTrack, folders: Folders) -> Iterator[Draft]:
     """The slow part of storing, for before the catalog is locked. Even a crash leaves nothing of it."""
-    with tempfile.TemporaryFile(dir=folders.root) as file:
+    # Small ones stay in memory, since one RTTM file may hold more tracks than files can be open.
+    with tempfile.SpooledTemporaryFile(10**6, dir=folders.root) as file:
         write_parquet(file, new.rows(), {})
         file.seek(0)
         yield Draft(replace(new.track, content_hash=hashlib.file_digest(file, "sha256").hexdigest()), file)

@@ -64,28 +64,12 @@ class Places:
             )
         return list({key: (key, link) for key, link in links}.values())
 
-    def of_audio(self, found: Annotated, name: str, *, is_alone: bool) -> Links:
-        """None for audio that the study lacks. What `is_alone` in its file goes to a chosen session."""
-        recordings = list(named := self._names.matching(found.audio))
-        if len(recordings) > 1:
-            raise HubbubError(
-                f"{name}: several recordings are named '{found.audio}' "
-                f"({some_of([one.title for one in named.values()])}). {NAME_IT}"
-            )
-        if not recordings and self.is_chosen and is_alone:
-            recordings = self.sessions[0].recordings
-        length_s = sum(one.duration_s for one in recordings)
-        last_s = max(rows["offset_s"].to_numpy().max(initial=0) for rows in found.new.rows())
-        if recordings and last_s > length_s + OVERRUN_S:
-            raise HubbubError(
-                f"{name} goes on to {spoken_duration(last_s)}, but {recordings[0].name} lasts "
-                f"{spoken_duration(length_s)}. Check that they belong together."
-            )
-        return [
-            (key, Link(link.track, onset_s + link.shift_s, offset_s + link.shift_s, link.shift_s))
-            for key, link in links_along(found.new.track, recordings)
-            for onset_s, offset_s in found.ranges
-        ]
+    def of_audio(self, audio: str, name: str, *, is_alone: bool) -> list[Recording]:
+        """None if the study lacks it. Audio that `is_alone` in its file stands for a chosen session's."""
+        if len(named := self._names.matching(audio)) > 1:
+            titles = some_of([one.title for one in named.values()])
+            raise HubbubError(f"{name}: several recordings are named '{audio}' ({titles}). {NAME_IT}")
+        return list(named) or (self.sessions[0].recordings if self.is_chosen and is_alone else [])
 
     def of_table(self, name: str, family: str) -> list[Session]:
         """Of one family: the one in its `family` column, or the one that the file's name tells."""
@@ -116,6 +100,21 @@ class Places:
             )
         if len({one.family.id for one in sessions}) > 1:
             raise HubbubError(f"{name} could belong to {some_of([one.title for one in sessions])}. {NAME_IT}")
+
+
+def links_on(recordings: list[Recording], found: Annotated, name: str) -> Links:
+    length_s = sum(one.duration_s for one in recordings)
+    last_s = max(rows["offset_s"].to_numpy().max(initial=0) for rows in found.new.rows())
+    if last_s > length_s + OVERRUN_S:
+        raise HubbubError(
+            f"{name} goes on to {spoken_duration(last_s)}, but {recordings[0].name} lasts "
+            f"{spoken_duration(length_s)}. Check that they belong together."
+        )
+    return [
+        (key, Link(link.track, onset_s + link.shift_s, offset_s + link.shift_s, link.shift_s))
+        for key, link in links_along(found.new.track, recordings)
+        for onset_s, offset_s in found.ranges
+    ]
 
 
 def _recordings(sessions: Sequence[Session]) -> list[Recording]:

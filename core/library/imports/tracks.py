@@ -10,7 +10,7 @@ from typing import Any
 
 from core.audio.discover import files_under, natural_key
 from core.data.names import printable
-from core.data.records import Session
+from core.data.records import Recording, Session
 from core.data.track_windows import links_to, windows_with
 from core.data.tracks import NewTrack, Track
 from core.errors import HubbubError
@@ -18,7 +18,7 @@ from core.formats.its import is_its, read_its_segments
 from core.formats.tracks import speakers
 from core.formats.tracks.signals import SignalOptions, SignalTable
 from core.library.access.permissions import Permission
-from core.library.imports.track_places import NAME_IT, Places
+from core.library.imports.track_places import NAME_IT, Places, links_on
 from core.library.sessions.tracks import Addition, Stored
 from core.library.study import Study
 from core.wording import count_text, some_of, spoken_duration
@@ -87,11 +87,11 @@ def import_tracks(
     places, imported = Places(sessions, bool(options.session)), ImportedTracks(printable(path.name))
     with ExitStack() as stack:
         if content is None and path.is_dir():
-            additions = _on_audio(_sets(path, options.sets, imported), places, imported)
+            additions = _sets(path, options.sets, places, imported)
         elif is_its(path):
             additions = [_lena(path, content, places, imported)]
         elif path.suffix.lower() == ".rttm":
-            additions = _on_audio(list(speakers.read_voice_types(path, content)), places, imported)
+            additions = _voice_types(path, content, places, imported)
         else:
             file = stack.enter_context(path.open("rb")) if content is None else io.BytesIO(content)
             table = SignalTable(file, imported.name, options)
@@ -109,37 +109,51 @@ def _lena(path: Path, content: bytes | None, places: Places, imported: ImportedT
     return Addition(new, places.of_its(new.track, timing, path))
 
 
-def _sets(folder: Path, names: Sequence[str], imported: ImportedTracks) -> list[speakers.Annotated]:
+def _sets(folder: Path, names: Sequence[str], places: Places, imported: ImportedTracks) -> list[Addition]:
+    """Only the files of recordings that the study has are read, as others may never have been fetched."""
     if not (folder / speakers.ANNOTATION_INDEX).is_file():
         raise HubbubError(f"The folder {imported.name} has no .its file, RTTM file or table.")
     sets = speakers.annotation_sets(folder)
     known = list(dict.fromkeys(name for name, _ in sets))
     if absent := [name for name in names if name not in known]:
-        raise HubbubError(
-            f"{imported.name} has no set '{absent[0]}'. It has: {some_of(known, 12) or 'none'}."
-        )
-    read = {
-        key: speakers.read_converted(folder, rows) for key, rows in sets.items() if key[0] in (names or known)
-    }
-    if silent := list(dict.fromkeys(name for (name, _), found in read.items() if not found)):
+        found = some_of(known, 12) or "none"
+        raise HubbubError(f"{imported.name} has no set '{absent[0]}'. It has: {found}.")
+    sets = {key: rows for key, rows in sets.items() if key[0] in (names or known)}
+    recordings = _recordings([audio for _, audio in sets], places, imported)
+    read = {key: speakers.read_converted(folder, rows) for key, rows in sets.items() if recordings[key[1]]}
+    if silent := list(dict.fromkeys(name for (name, _), one in read.items() if not one)):
         imported.notes.append(f"Sets that do not say who spoke were passed over: {some_of(silent, 6)}.")
     if not any(read.values()):
         raise HubbubError(f"{imported.name} has no converted annotations that say who spoke.")
-    return [found for found in read.values() if found]
+    return [
+        Addition(one.new, links_on(recordings[one.audio], one, imported.name)) for one in read.values() if one
+    ]
 
 
-def _on_audio(found: list[speakers.Annotated], places: Places, imported: ImportedTracks) -> list[Addition]:
-    is_alone = len({one.audio for one in found}) == 1
-    placed = [(one, places.of_audio(one, imported.name, is_alone=is_alone)) for one in found]
-    absent = list(dict.fromkeys(f"'{one.audio}'" for one, links in placed if not links))
-    if not any(links for _, links in placed):
+def _voice_types(
+    path: Path, content: bytes | None, places: Places, imported: ImportedTracks
+) -> list[Addition]:
+    found = list(speakers.read_voice_types(path, content))
+    recordings = _recordings([one.audio for one in found], places, imported)
+    return [
+        Addition(one.new, links_on(recordings[one.audio], one, imported.name))
+        for one in found
+        if recordings[one.audio]
+    ]
+
+
+def _recordings(names: list[str], places: Places, imported: ImportedTracks) -> dict[str, list[Recording]]:
+    is_alone = len(set(names)) == 1
+    found = {name: places.of_audio(name, imported.name, is_alone=is_alone) for name in names}
+    absent = some_of([f"'{name}'" for name, recordings in found.items() if not recordings])
+    if not any(found.values()):
         raise HubbubError(
-            f"{imported.name} is about {some_of(absent)}, and there is no such recording here. Add the "
+            f"{imported.name} is about {absent or 'no audio'}, and there is no such recording here. Add the "
             "recording first, or name the session (--session)."
         )
     if absent:
-        imported.notes.append(f"Passed over, as there is no such recording here: {some_of(absent)}.")
-    return [Addition(one.new, links) for one, links in placed if links]
+        imported.notes.append(f"Passed over, as there is no such recording here: {absent}.")
+    return found
 
 
 def _signals(

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from core.data.names import clean_name
 from core.data.records import Session
 from core.data.track_measures import channels_in
-from core.data.track_windows import Links, Window, windows
+from core.data.track_windows import Links, Window, windows, windows_with
 from core.data.tracks import KIND_WORDS, Link, NewTrack, Track, column_name
 from core.errors import AccessError, HubbubError
 from core.library.access.activity import record
@@ -193,7 +193,7 @@ class Tracks:
         same = next((one for one in theirs if _is_same(one, track)), None)
         plan = _Plan(track := same or track, [], [], [])
         for session in near:
-            if own := _windows_with(session, track, links):
+            if own := windows_with(session, track, links):
                 plan.sessions.append(self._gate.editable(session))
                 rivals = {
                     other.track
@@ -244,17 +244,6 @@ def _meet(one: Window, other: Window) -> bool:
     """A sensor's last sample may reach into its next file."""
     shared_s = min(one.offset_s, other.offset_s) - max(one.onset_s, other.onset_s)
     return shared_s > one.track.step_s + 1e-3
-
-
-def _windows_with(session: Session, track: Track, links: Links) -> list[Window]:
-    def linked(recording_id: int) -> tuple[Link, ...]:
-        return tuple(link._replace(track=track) for key, link in links if key == recording_id)
-
-    parts = (
-        replace(one, recording=replace(one.recording, links=linked(one.recording.id)))
-        for one in session.parts
-    )
-    return windows(replace(session, parts=tuple(parts)))
 
 
 def _check_name(track: Track, others: Iterable[Track]) -> None:

@@ -133,7 +133,7 @@ def test_counts_equal_childprojects(study, tmp_path, test_data, child_project):
     kinds = iter(rng.choice(["TIFR", "TIMR", "TIFI", "NT"], 1000))
     talkative = "".join(
         line.replace("|NT|", f"|{next(kinds)}|").replace(
-            '<Segment spkr="FAN"', f'<Segment spkr="CHN" childUttCnt="{rng.integers(3)}"', rng.integers(2)
+            '<Segment spkr="SIL"', f'<Segment spkr="CHN" childUttCnt="{rng.integers(3)}"', rng.integers(2)
         )
         if "<Segment" in line
         else line
