@@ -5,6 +5,7 @@ import streamlit as st
 from core.analysis.family.days import family_days
 from core.data.attributes import attributes_text
 from core.library.access.permissions import Permission
+from dashboard.charts.family import TRENDS
 from dashboard.context import current_study
 from dashboard.family import goal_forms
 from dashboard.family.days import show_headline, show_no_days, show_strips, show_trends
@@ -16,7 +17,7 @@ from dashboard.widgets import browsing
 from dashboard.widgets.text import plain
 
 study = current_study()
-browsing.show_heading(study, "How has this home sounded over time?")
+browsing.show_heading(study, "How has this home sounded over time?", [f"{name}_share" for name in TRENDS])
 row = browsing.controls()
 family = browsing.chosen_family(study, row)
 with row:

@@ -19,7 +19,9 @@ def draw_goals(sheet: Sheet, study: Study, summary: Summary, y: float, room: flo
     while goals and bottom - y >= GOAL_MM + (BRIEF_MM if goals[1:] else 0):
         y = _goal(sheet, study, goals.pop(0), summary.only_date, y)
     if goals:
-        brief = " ".join(f"Goal: {one.title}. {one.headline}. {one.tally}." for one in goals)
+        brief = " ".join(
+            f"Goal: {one.title}. {one.headline}. {one.tally}. {one.trust.word}." for one in goals
+        )
         y = sheet.paragraph(MARGIN_MM, y, brief, 9, room=bottom - y)
     return y
 

@@ -16,7 +16,9 @@ from dashboard.widgets import browsing
 from dashboard.widgets.text import plain
 
 study = current_study()
-browsing.show_heading(study, "What is heard in this home?")
+browsing.show_heading(
+    study, "What is heard in this home?", [f"{sound}_share" for sound in SOUND_NAMES if sound != "quiet"]
+)
 row = browsing.controls()
 family = browsing.chosen_family(study, row)
 with row:

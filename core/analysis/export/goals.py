@@ -19,6 +19,7 @@ _COLUMNS = {
     "goal_start": (pl.Date, f"The goal's first day. Up to {MOST_DAYS} earlier days are its baseline."),
     "goal_end": (pl.Date, "The goal's last day, if it has one."),
     "unit": (pl.String, "Of value, target and the baseline. Minutes are scaled to all of the goal's hours."),
+    "trust": (pl.String, "What the study's random labels say of the measure. Values are not corrected."),
     "baseline_mean": (pl.Float64, "The mean of the baseline's days."),
     "usual_low": (pl.Float64, "The lower end of the baseline's 95% prediction interval for one day."),
     "usual_high": (pl.Float64, "Its upper end."),
@@ -39,9 +40,9 @@ def goals(tables: Tables) -> Pieces:
     for index, goal in enumerate(sorted(chosen, key=lambda goal: (names[goal.family_id], goal.id))):
         tables.advance(index / len(chosen))
         terms = goal.id, goal.measure, goal.routine or None, str(goal.hours), str(goal.direction), goal.target
-        baseline, days = (None,) * 4, []
+        baseline, days = (None,) * 5, []
         if one := GoalProgress.of(study, goal):
-            baseline = one.measure.unit, one.before, *(one.usual_range or (None, None))
+            baseline = one.measure.unit, one.trust.word, one.before, *(one.usual_range or (None, None))
             days = [(day, value, str(one.outcome(day))) for day, value in (one.baseline | one.later).items()]
         shared = names[goal.family_id], *terms, goal.start, goal.end, *baseline
         rows += [(*shared, *day) for day in days or [(None,) * 3]]

@@ -16,6 +16,7 @@ from core.library.study import Study
 from core.wording import date_text, minutes_text
 
 LONGEST_ROUTINE, LONGEST_PLAN = 40, 160
+COUNTED = "counted_min"
 TRACK_GONE = "This family no longer has the track that the goal is about."
 
 
@@ -58,7 +59,7 @@ class GoalMeasure:
 def goal_measures(study: Study, family: Family) -> dict[str, GoalMeasure]:
     """By name, in the menus' order, with those of the family's tracks."""
     sessions = study.sessions.all(family)
-    covered = dict.fromkeys((one.name for one in MEASURES), "counted_min") | {
+    covered = dict.fromkeys((one.name for one in MEASURES), COUNTED) | {
         one.name: f"{channel.prefix}_covered_min"
         for channel in channels_in(sessions)
         for one in track_measures([channel])
@@ -68,7 +69,7 @@ def goal_measures(study: Study, family: Family) -> dict[str, GoalMeasure]:
         name = _name(item)
         # A share of something else, such as of adult speech, has no minutes beside it.
         is_time = name.endswith("_share") and f"{name.removesuffix('_share')}_min" in covered
-        found[name] = GoalMeasure(item, is_time, covered.get(name, "counted_min"))
+        found[name] = GoalMeasure(item, is_time, covered.get(name, COUNTED))
     return found
 
 

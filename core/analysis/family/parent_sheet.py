@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from core.analysis.estimates.trust import Status, trust
 from core.analysis.family.parent_words import Language
 from core.analysis.family.progress import GoalProgress, progress_in
 from core.analysis.family.routines import ROUTINES
@@ -27,12 +28,14 @@ class ParentSheet:
     summary: Summary
     language: Language
     goals: list[GoalLine]
+    unreliable: set[str]  # of AMOUNTS, which are then not shown
 
     @classmethod
     def of(cls, study: Study, summary: Summary, language: str = "en") -> Self:
         words = Language.named(language)
         goals = [_line(one, words) for one in progress_in(study, summary)]
-        return cls(summary, words, goals)
+        unreliable = {name for name in AMOUNTS if trust(study, f"{name}_share").status is Status.UNRELIABLE}
+        return cls(summary, words, goals, unreliable)
 
     @property
     def subtitle(self) -> str:
@@ -47,7 +50,7 @@ class ParentSheet:
     def amounts(self) -> list[tuple[str, str, float]]:
         """Each measure, its words, and its minutes a day."""
         total, days = self.summary.total, max(len(self.summary.dates), 1)
-        shown = [name for name in AMOUNTS if total["counted_min"]]
+        shown = [name for name in AMOUNTS if name not in self.unreliable and total["counted_min"]]
         return [(name, self.language.measure(f"{name}_share"), total[f"{name}_min"] / days) for name in shown]
 
     @property
@@ -87,8 +90,11 @@ def _line(progress: GoalProgress, words: Language) -> GoalLine:
     if recent := list(progress.recent):
         last = words.date(recent[-1])
         details.append(words.say("now are", len(recent), last) if recent[1:] else words.say("now is", last))
+    if progress.change == 0 and _amount(progress, words, progress.now):
+        details.append(words.say("usual"))
     if goal.target is not None and (target := _amount(progress, words, goal.target)):
         details.append(words.say("at most" if goal.direction is Direction.LESS else "at least", target))
+    details += [words.say("rough")] if progress.trust.status is Status.UNRELIABLE else []
     details += [words.say("plan", goal.plan)] if goal.plan else []
     amounts = {"before": progress.before, "now": progress.now}
     bars = [

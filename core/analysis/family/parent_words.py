@@ -39,6 +39,7 @@ WORDS = {
         "“Now” is the average of {} days, up to {}.",
         "«Ahora» es el promedio de {} días, hasta el {}.",
     ),
+    "usual": ("Days often differ this much.", "Es una diferencia habitual entre un día y otro."),
     "at most": ("Your aim: {} or less.", "Su meta: {} como máximo."),
     "at least": ("Your aim: {} or more.", "Su meta: {} como mínimo."),
     "plan": ("Your plan: {}", "Su plan: {}"),

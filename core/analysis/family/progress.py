@@ -10,7 +10,8 @@ from typing import Self
 
 import polars as pl
 
-from core.analysis.family.goals import GoalMeasure, family_of, goal_measures, goal_title
+from core.analysis.estimates.trust import Trust, trust
+from core.analysis.family.goals import COUNTED, GoalMeasure, family_of, goal_measures, goal_title
 from core.analysis.summaries.change import FEWEST_DAYS, MOST_DAYS, SMALLEST_CHANGE, side_of, usual_range
 from core.analysis.summaries.measures import measure
 from core.analysis.summaries.selection import Scope, place
@@ -41,6 +42,7 @@ class GoalProgress:
 
     goal: Goal
     measure: GoalMeasure
+    trust: Trust
     baseline: dict[date, float]  # oldest first, as is `later`
     later: dict[date, float | None]  # None where the family was recorded, but not enough in these hours
 
@@ -68,7 +70,13 @@ class GoalProgress:
             baseline = [(day, value) for day, value in days.items() if day < goal.start and value is not None]
             if len(baseline) >= MOST_DAYS or reach >= len(before):
                 later = {day: value for day, value in days.items() if day >= goal.start}
-                return cls(goal, chosen, dict(baseline[-MOST_DAYS:]), later)
+                return cls(
+                    goal,
+                    chosen,
+                    trust(study, goal.measure, chosen.item.title),
+                    dict(baseline[-MOST_DAYS:]),
+                    later,
+                )
             reach *= 2
 
     @property
@@ -154,9 +162,9 @@ class GoalProgress:
 
     @property
     def sentences(self) -> list[str]:
-        found = [self._baseline_sentence(), self._change_sentence(), self._advice()]
+        found = [self._baseline_sentence(), self._change_sentence(), self._trust_sentence(), self._advice()]
         if missing := [date_text(day, year=False) for day in self.missing[::-1]]:
-            found.append(f"Missing, as under {ENOUGH_SHARE:.0%} of these hours counts: {some_of(missing)}.")
+            found.append(f"Too little of these hours to count: {some_of(missing)}.")
         return [sentence for sentence in found if sentence]
 
     def day_sentence(self, day: date) -> str:
@@ -189,6 +197,11 @@ class GoalProgress:
         if not self.change:
             return f"{days} within that variation."
         return f"{days} {'higher' if self.change > 0 else 'lower'} than that variation explains."
+
+    def _trust_sentence(self) -> str:
+        if self.measure.covered != COUNTED:
+            return "This comes from a track, whose accuracy Hubbub does not check."
+        return self.trust.sentence
 
     def _advice(self) -> str:
         end, limits = self.goal.direction.sign > 0, self.measure.limits(self.goal.hours)

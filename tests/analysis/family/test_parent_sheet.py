@@ -2,15 +2,19 @@ import re
 from datetime import date
 from string import Formatter
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from core.analysis.family.goals import goal_measures, set_goal
+from core.analysis.family.parent_sheet import ParentSheet
 from core.analysis.family.parent_words import WORDS, Language
+from core.analysis.family.progress import GoalProgress
 from core.analysis.summaries.summary import Summary
 from dashboard.cli import app
 from dashboard.report.document import Report
 from tests.dinners import FIRST_DAY, add_dinner, add_dinners
+from tests.erring import add_day, label_at_random
 from tests.pdfs import pdf_text
 from tests.tracks import add_lena, talk
 
@@ -56,6 +60,17 @@ def test_it_is_one_page_with_no_jargon_and_no_verdict(study, goals):
     assert ("And 2 more" in text) == (goals == 8)
     assert goals or "TV 32 min" in text
     assert "no right amount" in text
+
+
+def test_chance_and_a_poor_model_are_not_passed_off_as_change(study):
+    rng = np.random.default_rng(0)
+    days = [add_day(study, rng, "A", missed=0.9, visit=visit) for visit in range(-4, 0)]
+    label_at_random(study, rng, days, 300)
+    family, start = days[0].session.family, days[-1].session.local_start.date()
+    goal = set_goal(study, family, "Medium chaos", start=start, hours="9-10")
+    assert "medium chaos is often mistaken" in " ".join(GoalProgress.of(study, goal).sentences)
+    [line] = ParentSheet.of(study, Summary.of(study, family)).goals
+    assert line.details.endswith("Days often differ this much. The computer often gets this one wrong.")
 
 
 def test_goals_and_the_sheet_from_the_command_line(library, study, tmp_path):
