@@ -7,6 +7,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.pages import DRAWN, PLAYING
+from core.analysis.family.goals import family_of
 from core.library.library import Library
 from tests.serving import serving
 
@@ -31,6 +32,9 @@ def main(folder: Path) -> None:
         save(page, "day")
         show(page, f"/summary?{family}&day={longest.local_start:%Y-%m-%d}", 1000)
         save(page, "summary")
+        followed = Library(folder).study("demo")
+        show(page, f"/family?study=demo&family={family_of(followed, followed.goals.all()[0]).name}", 1100)
+        save(page, "family")
         page.emulate_media(color_scheme="dark")
         show(page, f"/sounds?{family}", 1060)
         save(page, "sounds")

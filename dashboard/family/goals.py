@@ -47,7 +47,7 @@ def _show_progress(
 ) -> date | None:
     """Returns the day that has just been clicked. With `day`, it says how that day went."""
     goal = progress.goal
-    with st.container(horizontal=True, gap="medium", key=f"goal_{goal.id}"):
+    with st.container(horizontal=True, gap="medium", key=f"goal_card_{goal.id}"):
         with st.container(gap="xxsmall"):
             st.markdown(f"**{plain(progress.title)}**")
             st.caption(plain(" · ".join(filter(None, (goal_terms(goal), goal.plan)))))
