@@ -61,6 +61,9 @@ for total in measure(Selection.of(study, [session], Scope()).hours, ["session_id
     facts = [
         f"Not counted: {minutes_text(minutes)} {why}." for why, minutes in not_counted.items() if minutes
     ]
+    if total["chaos_high_min"] or total["infant_cry_min"]:
+        household, crying = (minutes_text(total[f"{name}_min"]) for name in ("household_high", "infant_cry"))
+        facts.insert(0, f"Household high chaos (without crying): {household}. Crying: {crying}.")
     if session.start is None:
         facts.append("The start is unknown, so times count from the beginning of the recording.")
     if facts := [*facts, *([f"Notes: {session.notes}"] if session.notes else [])]:

@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 from core.analysis.export.contents import TABLES
 from core.analysis.export.folder import export
@@ -23,6 +24,7 @@ from core.library.upkeep.backup import back_up
 from core.library.upkeep.check import check
 from core.library.upkeep.model_store import ModelStore
 from core.library.upkeep.worker import work
+from dashboard.cli import app
 from tests.labelling import label, member, scored_families
 from tests.models.published.stand_ins import chaos_layers, write_chaos_files
 from tests.scores import MORNING, add_scored, runs, write_scores
@@ -261,3 +263,24 @@ def test_only_accounts_work_and_withdrawals_are_not_frozen():
         *("users", "memberships", "assignments", "sign_ins", "activity", "jobs", "revision", "freezes"),
         *("withdrawals", "withdrawal_notes"),
     }
+
+
+def test_the_commands(library, study, sessions, tmp_path):
+    def hubbub(*words):
+        done = CliRunner().invoke(app, [*map(str, words), "--library", str(library.folders.root)])
+        return str(done.exception or done.output)
+
+    out = "--out", tmp_path / "out", "--what", "daily"
+    assert hubbub("freeze", "create", "paper").startswith("Freeze 'paper': 3 sessions, fixed by owner")
+    assert hubbub("freeze", "changes", "paper") == "Nothing has changed.\n"
+    study.sessions.decide(sessions[2:], Decision.REJECTED, "In the car")
+    assert hubbub("freeze", "changes", "paper").startswith("Birch: b-day: Decision: was undecided")
+    assert "Add --share" in hubbub("export", *out, "--attribute", "arm")
+    assert "needs a name" in hubbub("export", *out, "--freeze", "")
+    assert not (tmp_path / "out").exists()
+    said = hubbub("export", *out, "--freeze", "paper", "--share", "--attribute", "Arm", "--family", "Birch")
+    assert "no family is held back" in said
+    [(code, arm, included)] = pl.read_csv(tmp_path / "out/daily.csv").select("family", "family_arm", "included").rows()
+    assert (arm, included, f"{code}  Birch" in hubbub("families", "pseudonyms")) == ("b-arm", True, True)
+    hubbub("freeze", "remove", "paper", "--yes")
+    assert hubbub("freeze", "list") == "There is no freeze yet.\n"
