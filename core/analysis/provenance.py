@@ -25,5 +25,6 @@ def freeze_in_words(freeze: Freeze) -> str:
     unscored = f" Not scored then, and so left out of it: {count_text(freeze.unscored, 'recording')}."
     return (
         f"Freeze '{freeze.name}': {count_text(freeze.sessions, 'session')}, fixed by {freeze.created_by} on "
-        f"{short_date_text(freeze.created_at.astimezone())}.{unscored if freeze.unscored else ''}"
+        f"{short_date_text(freeze.created_at.astimezone())}. Models: {set_title(freeze.model_names)}."
+        f"{unscored if freeze.unscored else ''}"
     )

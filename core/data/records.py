@@ -53,6 +53,7 @@ class Freeze:
     created_by: str
     created_at: datetime
     hubbub_version: str
+    model_names: dict[str, str]  # by task
     sessions: int  # when it was made
     unscored: int  # recordings, which stay so in it
     losses: str = ""  # what withdrawals and deletions have taken from it, in a sentence

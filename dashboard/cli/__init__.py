@@ -9,6 +9,7 @@ from core.library.faults import fault_in_words
 from dashboard.cli import (
     add,
     export,
+    freeze,
     goals,
     labels,
     mend,
@@ -37,6 +38,7 @@ app.command()(add.add_study)
 app.command()(work.work)
 app.command()(export.export)
 app.command()(export.report)
+app.add_typer(freeze.app, name="freeze")
 app.command()(work.backup)
 app.command()(work.check)
 app.add_typer(mend.sessions, name="sessions")

@@ -42,7 +42,7 @@ def show_freeze(study: Study, name: str) -> None:
         details = st.expander("What has changed in the study since", on_change="rerun")
         if details.open:
             changes = study.freezes.changes(name).rename(str.capitalize)
-            details.caption(f"{count_text(len(changes), 'change')}. None of them is in this export.")
+            details.caption(f"Not in this export: {count_text(len(changes), 'change')}.")
             if len(changes):
                 details.dataframe(changes, hide_index=True, placeholder="")
         if study.can(Permission.ADMINISTER):

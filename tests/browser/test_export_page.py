@@ -31,16 +31,22 @@ def test_freeze_mend_and_share(library, study, serve, page):
     study.editing.set_start(ash, datetime(2026, 3, 9, 9))
     study.removal.delete_family(cedar.family)
     page.get_by_text("What has changed in the study since").click()
-    expect(page.get_by_text("1 change. None of them")).to_be_visible()
+    expect(page.get_by_text("Not in this export: 1 change.")).to_be_visible()
     expect(page.get_by_text("after the deletion of 1 family and 1 session")).to_be_visible()
-    assert downloaded(page, "daily.csv")[1].select("family", "date").rows() == [("Ash", "2026-03-02"), ("Birch", "2026-03-02")]
+    assert downloaded(page, "daily.csv")[1].select("family", "date").rows() == [
+        ("Ash", "2026-03-02"),
+        ("Birch", "2026-03-02"),
+    ]
 
     page.get_by_text("For a collaborator").click()
     expect(page.get_by_text("1 family. Held back: 1.")).to_be_visible()
     page.goto(f"{page.url}&attribute=arm&attribute=seen_on")
     expect(page.get_by_text("'seen_on' is left out, because it holds dates.")).to_be_visible()
     name, daily = downloaded(page, "daily.csv")
-    assert (name, daily.select("family", "day", "^family_.*$").rows()) == ("hubbub-shared.zip", [(study.pseudonyms()["Ash"], 0, "control")])
+    assert (name, daily.select("family", "day", "^family_.*$").rows()) == (
+        "hubbub-shared.zip",
+        [(study.pseudonyms()["Ash"], 0, "control")],
+    )
 
     page.get_by_role("button", name="Remove this freeze").click()
     page.get_by_role("button", name="Remove for good").click()

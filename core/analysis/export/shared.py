@@ -23,9 +23,9 @@ DEFINITIONS = {
     "coder": "Who gave the label, numbered in the order of their first labels.",
 }
 CAUTION = (
-    "It has pseudonyms, ages and times of day, and no dates, file names or notes. It is not anonymous: a "
-    "day's pattern is still a family's routine, and someone who knows a family may recognise it by that, or "
-    "by its attributes."
+    "The tables have pseudonyms, ages and times of day, and no dates, file names or notes. They are not "
+    "anonymous: a day's pattern is still a family's routine, and someone who knows a family may "
+    "recognise it by that, or by its attributes."
 )
 
 _EPOCH = date(1970, 1, 1)

@@ -99,9 +99,9 @@ class FrozenStore(ViewStore):
 
 
 def freeze_of(row: sa.Row[Any]) -> Freeze:
-    return Freeze(
-        row.id, row.name, row.created_by, row.created_at, row.hubbub_version, row.sessions, len(row.unscored)
-    )
+    made = row.created_by, row.created_at, row.hubbub_version
+    names = dict(zip(("chaos", "tags", "events"), row.models, strict=True))
+    return Freeze(row.id, row.name, *made, names, row.sessions, len(row.unscored))
 
 
 @dataclass(frozen=True)

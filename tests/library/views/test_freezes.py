@@ -280,7 +280,9 @@ def test_the_commands(library, study, sessions, tmp_path):
     assert not (tmp_path / "out").exists()
     said = hubbub("export", *out, "--freeze", "paper", "--share", "--attribute", "Arm", "--family", "Birch")
     assert "no family is held back" in said
-    [(code, arm, included)] = pl.read_csv(tmp_path / "out/daily.csv").select("family", "family_arm", "included").rows()
+    [(code, arm, included)] = (
+        pl.read_csv(tmp_path / "out/daily.csv").select("family", "family_arm", "included").rows()
+    )
     assert (arm, included, f"{code}  Birch" in hubbub("families", "pseudonyms")) == ("b-arm", True, True)
     hubbub("freeze", "remove", "paper", "--yes")
     assert hubbub("freeze", "list") == "There is no freeze yet.\n"
