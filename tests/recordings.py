@@ -36,9 +36,9 @@ def write_audio(path, samples, rate_hz=RATE_HZ, subtype=None, *, variable_bit_ra
     layout = "mono" if len(planes) == 1 else "stereo"
     with av.open(str(path), "w", container_options=options or {}) as container:
         stream = container.add_stream(_FFMPEG_CODECS[path.suffix], rate=rate_hz, layout=layout)
-        stream.bit_rate = 64_000
+        stream.cctx.bit_rate = 64_000
         if variable_bit_rate:
-            stream.codec_context.options = {"abr": "1"}
+            stream.cctx.options = {"abr": "1"}
         frame = av.AudioFrame.from_ndarray(planes, "fltp", layout)
         frame.sample_rate, frame.pts = rate_hz, 0
         packets = stream.encode(frame) + stream.encode(None)

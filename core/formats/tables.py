@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, tzinfo
 from itertools import compress, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from core.errors import HubbubError
 from core.formats import spellings, surveys
@@ -24,7 +24,6 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 5000  # a whole REDCap project
 
 Columns = Mapping[str, Sequence[str]]  # the caller's name for a column, and other headings that mean it
-Parsed = TypeVar("Parsed")
 
 _HEADER_WITHIN_ROWS = 50
 NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "–", "—", "?"})
@@ -53,7 +52,7 @@ class Table:
     heading_row: int = 0
     _proofs: dict[Callable[[str], Any], set[Any]] = field(default_factory=dict)
 
-    def proven(self, proof_of: Callable[[str], Parsed | None]) -> set[Parsed]:
+    def proven[Parsed](self, proof_of: Callable[[str], Parsed | None]) -> set[Parsed]:
         """What the requested columns prove about the way this table is written."""
         if proof_of not in self._proofs:
             texts = {row.cell(index) for row in self.rows for index in self.columns.values()}
@@ -120,7 +119,7 @@ class Row:
     def error(self, problem: str) -> HubbubError:
         return HubbubError(f"{self.origin}: {problem}")
 
-    def _parse(self, column: str, parse: Callable[[str], Parsed]) -> Parsed | None:
+    def _parse[Parsed](self, column: str, parse: Callable[[str], Parsed]) -> Parsed | None:
         text = self.text(column)
         try:
             return None if self.is_empty(column) else parse(text)

@@ -66,13 +66,14 @@ def test_colliding_stems_get_distinct_folders(tmp_path):
         "b/DAY.wav",
         "day-2.wav",
         "c/day.mp3",
+        "...",
         "...wav",
         "\u00e9.wav",
         "e\u0301.wav",
         "day..wav",
     ]
     found = [folder.name for folder in score_folders([Path(name) for name in names], tmp_path)]
-    assert found == ["day", "DAY-3", "day-2", "day-4", "_", "\u00e9", "e\u0301-2", "day.-2"]
+    assert found == ["day", "DAY-3", "day-2", "day-4", "_", "...wav", "\u00e9", "e\u0301-2", "day.-2"]
 
 
 def test_a_later_run_replaces_only_the_same_files_scores(tmp_path):

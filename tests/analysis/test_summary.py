@@ -28,7 +28,8 @@ def test_a_day_in_words(study):
         "from 09:00.",
         "Chaos was high for 20 min (8.3%), most of all in the hour from 11:00. "
         "The main sounds during high chaos: infant crying, steady noise alone and TV. "
-        "Without the infant's crying, household chaos was high for 8 min (3.3%). The infant cried for 12 min (5.0%).",
+        "Without the infant's crying, household chaos was high for 8 min (3.3%). "
+        "The infant cried for 12 min (5.0%).",
         "There is no earlier day with the same hours to compare with.",
     ]
     assert (summary.period, summary.warnings, summary.notes) == ("Mon 2 Mar 2026", [], ["Teething."])

@@ -57,7 +57,8 @@ def test_r_reads_every_column_as_what_it_is(folder):
     script = """
     for (name in c(%s)) {
       path <- sprintf("tables/%%s.csv", name)
-      table <- read.csv(path, na.strings = "", colClasses = c(family = "character"))
+      has_family <- "family" %%in%% names(read.csv(path, nrows = 1))
+      table <- read.csv(path, na.strings = "", colClasses = if (has_family) c(family = "character") else NA)
       for (column in names(table)) {
         values <- table[[column]]
         total <- if (is.character(values)) sum(nchar(values), na.rm = TRUE) else sum(values, na.rm = TRUE)
