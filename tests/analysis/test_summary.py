@@ -20,7 +20,9 @@ def add_days(study, *high_minutes):
 
 def test_a_day_in_words(study):
     sounds = {"cry": [(7200, 7920)], "tv": [(7200, 7440)], "white_noise": [(0, 8400)]}
-    session = add_scored(study, runs((1, 120), (3, 20), (2, 100)), sounds=sounds, notes="Teething.")
+    levels = runs((1, 120), (3, 20), (2, 100))
+    dbfs = -60 + 12 * levels + np.resize([0, 5], len(levels))  # a worn recorder's level is never still
+    session = add_scored(study, levels, dbfs=dbfs, sounds=sounds, notes="Teething.")
     summary = Summary.of(study, session.family)
     assert summary.sentences == [
         "This covers 4 h 00 min of recording between 07:00 and 19:00.",

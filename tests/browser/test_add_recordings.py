@@ -17,8 +17,7 @@ from tests.recordings import RATE_HZ, set_wav_size, write_audio, write_its, writ
 @pytest.fixture
 def server(serve, library, study, page):
     server = serve(library.folders.root)
-    page.goto(server.link)
-    page.goto(f"{server.url}/add_recordings")
+    page.goto(f"{server.link}&next=/add_recordings")
     return server
 
 

@@ -21,8 +21,7 @@ def test_a_batch_is_arranged_added_split_and_joined(serve, library, study, page,
     )
     study.families.create("006", "America/Denver")
     server = serve(library.folders.root)
-    page.goto(server.link)
-    page.goto(f"{server.url}/add_recordings")
+    page.goto(f"{server.link}&next=/add_recordings")
 
     upload(page, wrong)
     page.get_by_role("button", name="Discard…").click()

@@ -20,8 +20,7 @@ def test_freeze_mend_and_share(library, study, serve, page):
     cedar = add_scored(study, runs((2, 5)), family="Cedar")
     study.set_daytime(7, 19, 0)
     server = serve(library.folders.root)
-    page.goto(server.link)
-    page.goto(f"{server.url}/export?study=main")
+    page.goto(f"{server.link}&next=/export?study=main")
 
     page.get_by_text("Freeze the study").click()
     page.get_by_role("textbox", name="Name").fill("paper *1*")

@@ -59,8 +59,7 @@ def test_a_clinician_sets_a_goal_sees_it_met_and_hands_over_the_sheet(library, s
         page.go_back()
 
     # Whoever may browse is led to the Day instead, at the time that they clicked.
-    page.goto(server.link)
-    page.goto(f"{server.url}/family?family=A")
+    page.goto(f"{server.link}&next=/family?family=A")
     page.get_by_role("button", name="High", exact=True).click()
     page.locator(".hb-strip").first.click()
     expect(page.get_by_text(re.compile(r"^1[56]:\d\d to 1[67]:\d\d \(1 h 00 min\)"))).to_be_visible()

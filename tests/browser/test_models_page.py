@@ -11,8 +11,7 @@ def test_import_compare_and_switch(page, serve, study, tmp_path):
     study.sessions.add(tmp_path / "day.wav", study.families.create("F1", "UTC"))
     weights, scaler = write_chaos_files(tmp_path, chaos_layers(0))
     server = serve(library_of(study).folders.root)
-    page.goto(server.link)
-    page.goto(f"{server.url}/models")
+    page.goto(f"{server.link}&next=/models")
 
     page.get_by_role("tab", name="Get published models").click()
     page.get_by_role("textbox", name="Weights").fill(str(scaler))
