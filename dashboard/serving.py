@@ -26,6 +26,7 @@ from dashboard.widgets.feedback import show_problem
 
 def run_server(exposure: Exposure, on_start: Callable[[], None]) -> None:
     """Blocks until the server is stopped."""
+    served_library().sign_ins.takes_passwords = exposure.proxy_sign_in is None
 
     @asynccontextmanager
     async def lifespan(app: st.App) -> AsyncIterator[None]:

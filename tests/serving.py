@@ -58,13 +58,13 @@ def serving(folder, *options, env=None, command=HUBBUB):
     ) as process:
         try:
             link = next(line.split()[-1] for line in process.stdout if line.startswith("Open Hubbub at"))
-            _wait_until_listening(port)
+            wait_until_listening(port)
             yield Server(f"http://127.0.0.1:{port}", link, process)
         finally:
             process.kill()
 
 
-def _wait_until_listening(port):
+def wait_until_listening(port):
     for _ in range(600):
         with socket.socket() as probe:
             if probe.connect_ex(("127.0.0.1", port)) == 0:

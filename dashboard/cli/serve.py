@@ -33,6 +33,17 @@ def serve(
         Path | None, typer.Option(metavar="PEM", exists=True, help="The certificate.")
     ] = None,
     tls_key: Annotated[Path | None, typer.Option(metavar="PEM", exists=True, help="Its private key.")] = None,
+    user_header: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Where the proxy names whom it signed in. Passwords then end."),
+    ] = None,
+    proxy_secret: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", exists=True, dir_okay=False, help="What that proxy proves itself with."),
+    ] = None,
+    sign_out_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where that proxy signs people out.")
+    ] = None,
     library: LibraryOption = None,
 ) -> None:
     """Run the dashboard, and score whatever is added."""
@@ -42,10 +53,12 @@ def serve(
     from dashboard.server.background import start_demo, start_worker
     from dashboard.server.launch import open_browser
     from dashboard.server.network_settings import Exposure, free_port
+    from dashboard.server.proxy_sign_in import declared_proxy
 
     opened = Library(library)
     os.environ["HUBBUB_LIBRARY"] = str(opened.folders.root)
-    exposure = Exposure(host, 0, public_url, behind_proxy, tls_cert, tls_key)
+    proxy = declared_proxy(user_header, proxy_secret, sign_out_url)
+    exposure = Exposure(host, 0, public_url, behind_proxy, tls_cert, tls_key, proxy)
     exposure.check(opened.sign_ins.needs_accounts)
     exposure = replace(exposure, port=free_port(host, port))
     link = (

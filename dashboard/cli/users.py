@@ -29,6 +29,9 @@ def add(
         bool,
         typer.Option("--library-admin", help="Manages accounts and studies. The first account always does."),
     ] = False,
+    no_password: Annotated[
+        bool, typer.Option("--no-password", help="For a server whose proxy signs people in.")
+    ] = False,
     study: StudyOption = "main",
     library: LibraryOption = None,
 ) -> None:
@@ -38,7 +41,8 @@ def add(
         raise typer.BadParameter("--listen and --family need a --role.")
     for family in families or ():  # before the account exists, so that a typing slip leaves nothing behind
         opened.families.get(family)
-    user = open_library(library).accounts().add(name, _ask_password(), runs_library=library_admin)
+    typed = None if no_password else _ask_password()
+    user = open_library(library).accounts().add(name, typed, runs_library=library_admin)
     say(f"Added {user.name}{', who runs the library' if user.runs_library else ''}.")
     if role:
         grant(name, role, listen, families, study, library)

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from core.errors import HubbubError
+from dashboard.server.proxy_sign_in import ProxySignIn
 
 USUAL_PORT = 8501
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -22,6 +23,7 @@ class Exposure:
     behind_proxy: bool = False
     certificate: Path | None = None
     key: Path | None = None
+    proxy_sign_in: ProxySignIn | None = None
     link_token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
 
     @property
@@ -41,6 +43,11 @@ class Exposure:
     def check(self, has_accounts: bool) -> None:
         if (self.certificate is None) != (self.key is None):
             raise HubbubError("TLS needs both --tls-cert and --tls-key.")
+        if self.proxy_sign_in and not (self.behind_proxy and self.certificate):
+            raise HubbubError(
+                "Signing in at a proxy needs --behind-proxy, and --tls-cert for the proxy to verify. "
+                "Without that, a process that took Hubbub's port would be sent the secret."
+            )
         if not self.is_shared:
             return
         if not has_accounts:

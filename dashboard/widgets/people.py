@@ -24,14 +24,16 @@ def add_person(study: Study) -> None:
     first = not served_library().sign_ins.needs_accounts
     key = form_key("new_person")
     name = st.text_input("Name", key=f"{key}_name", autocomplete="off")
-    password = ""
-    if study.user.runs_library:
+    password, takes_passwords = "", served_library().sign_ins.takes_passwords
+    if not study.user.runs_library:
+        st.caption("They need an account first, from whoever runs this library.")
+    elif takes_passwords:
         hint = PASSWORD_HINT if first else f"{PASSWORD_HINT} Leave it empty for someone who has an account."
         password = st.text_input(
             "Password", type="password", key=f"{key}_password", help=hint, autocomplete="new-password"
         )
     else:
-        st.caption("They need an account first, from whoever runs this library.")
+        st.caption("As your institution's sign-in names them. Hubbub shows that name when it refuses them.")
     if first:
         role, families = Role.ADMIN, list[str]()
         may_listen = st.checkbox("May listen to the recordings", help="Needed to hear or label clips.")
@@ -40,10 +42,13 @@ def add_person(study: Study) -> None:
     if st.button("Create my account" if first else "Add person", key=f"{key}_add", type="primary"):
         with showing_problems():
             _refuse_if_member(study, name)
-            actor = study.user
+            actor, accounts = study.user, served_library().accounts(study.user)
+            is_by_name = actor.runs_library and not takes_passwords
             if password or first:
-                created = served_library().accounts(actor).add(name, password)
+                created = accounts.add(name, password)
                 actor = created if first else actor
+            elif is_by_name and account_name(name) not in {user.name for user in accounts.all()}:
+                accounts.add(name, None)
             served_library().study(study.name, actor).members.set(
                 name, role, may_listen=may_listen, families=families
             )
@@ -86,7 +91,8 @@ def manage_accounts(study: Study) -> None:
     if (name := _choose_person("Account", list(users))) is None:
         return
     _change_runs_library(study.user, users[name])
-    _set_password(study.user, users[name])
+    if served_library().sign_ins.takes_passwords:
+        _set_password(study.user, users[name])
     if users[name].id == study.user.id:
         st.caption("Your own account can be removed only by someone else who runs the library.")
     else:

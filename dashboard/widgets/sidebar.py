@@ -4,6 +4,7 @@ import streamlit as st
 
 from core.library.access.permissions import OWNER
 from core.library.study import Study
+from dashboard.context import served_library
 from dashboard.widgets.text import plain
 
 
@@ -26,4 +27,5 @@ def show_study_choice(study: Study) -> None:
 def show_account(study: Study) -> None:
     if study.user != OWNER:
         st.sidebar.caption(f"Signed in as {plain(study.user.name)} ({study.grant.role})")
-        st.sidebar.html(own_link("/account", "Sign out or change password"))
+        has_password = served_library().sign_ins.takes_passwords
+        st.sidebar.html(own_link("/account", "Sign out or change password" if has_password else "Sign out"))

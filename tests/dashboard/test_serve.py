@@ -16,6 +16,7 @@ from websockets.sync.client import connect
 from core.errors import HubbubError
 from dashboard.server import launch
 from dashboard.server.network_settings import Exposure
+from dashboard.server.proxy_sign_in import declared_proxy
 from tests.serving import run_hubbub, serving
 
 
@@ -156,3 +157,19 @@ def test_a_busy_port_is_named(tmp_path):
 def test_serving_other_machines_needs_accounts_and_encryption(options, has_accounts, problem):
     with pytest.raises(HubbubError, match=problem):
         Exposure(**options).check(has_accounts)
+
+
+@pytest.mark.parametrize(
+    ("header", "secret", "mode", "problem"),
+    [
+        (None, "a" * 32, 0o600, "both --user-header and --proxy-secret"),
+        ("Remote-User", "a" * 32, 0o644, "open to every user"),
+        ("Remote-User", "\n", 0o600, "at least 32"),
+        ("Remote-User", "a" * 32, 0o600, "--tls-cert for the proxy to verify"),
+    ],
+)
+def test_a_proxys_word_is_not_taken_on_weak_terms(tmp_path, header, secret, mode, problem):
+    (path := tmp_path / "secret").write_text(secret)
+    path.chmod(mode)
+    with pytest.raises(HubbubError, match=problem):
+        Exposure(behind_proxy=True, proxy_sign_in=declared_proxy(header, path, None)).check(True)

@@ -1,5 +1,6 @@
 """A team's accounts, and each person's role in a study."""
 
+import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -49,9 +50,13 @@ class Accounts:
         rows = self._database.rows(schema.users.select().order_by("name"))
         return [User(row.id, row.name, row.runs_library) for row in rows]
 
-    def add(self, name: str, password: str, *, runs_library: bool = False) -> User:
-        """The first account always runs the library, because the owner's link stops working with it."""
+    def add(self, name: str, password: str | None, *, runs_library: bool = False) -> User:
+        """The first account always runs the library, because the owner's link stops working with it.
+
+        One without a password gets one that nobody knows, and so signs in only at a proxy.
+        """
         require_runs_library(self._database, self.actor)
+        password = secrets.token_urlsafe(32) if password is None else password
         name, password_hash = account_name(name), _hashed(password)
         with self._database.write() as connection:
             if name == "owner" or connection.scalar(schema.users.select().where(schema.users.c.name == name)):

@@ -8,8 +8,9 @@ import time
 from collections import deque
 from collections.abc import Callable
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import sqlalchemy as sa
 from argon2.exceptions import VerificationError
 
 from core.errors import AccessError
@@ -39,6 +40,7 @@ class _Failure(NamedTuple):
 class SignIns:
     def __init__(self, database: Database, clock: Callable[[], float] = time.monotonic) -> None:
         self._database, self._clock = database, clock
+        self.takes_passwords = True  # not where a proxy signs people in
         self._failures: deque[_Failure] = deque()
         self._checking = threading.Lock()  # one at a time: Argon2 takes 64 MB, and attempts must be counted
 
@@ -50,12 +52,22 @@ class SignIns:
     def with_password(self, name: str, password: str, address: str = "") -> str:
         return self._start(self.check_password(name, password, address))
 
+    def vouched_for(self, name: str) -> str:
+        """For someone whom a trusted proxy has signed in."""
+        row = self._account(name := account_name(name))
+        if row is None:
+            raise AccessError(
+                f"You are signed in as {name}, who has no account here. Ask whoever runs Hubbub for one."
+            )
+        return self._start(User(row.id, row.name, row.runs_library))
+
     def check_password(self, name: str, password: str, address: str = "") -> User:
+        if not self.takes_passwords:
+            raise AccessError("Hubbub takes no passwords here: your institution signs you in.")
         name = account_name(name)
         with self._checking:
             self._refuse_if_throttled(name, address)
-            with self._database.read() as connection:
-                row = connection.execute(schema.users.select().where(schema.users.c.name == name)).first()
+            row = self._account(name)
             try:
                 if row is None:
                     password_hasher.hash(password)  # as slow as a real check, so that timing names nobody
@@ -85,6 +97,10 @@ class SignIns:
     def end(self, token: str) -> None:
         with self._database.write(revise=False) as connection:
             connection.execute(schema.sign_ins.delete().where(schema.sign_ins.c.token_hash == _hash(token)))
+
+    def _account(self, name: str) -> sa.Row[Any] | None:
+        with self._database.read() as connection:
+            return connection.execute(schema.users.select().where(schema.users.c.name == name)).first()
 
     def _start(self, user: User) -> str:
         token, now = secrets.token_urlsafe(32), schema.now()

@@ -10,6 +10,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from core.errors import HubbubError
 from dashboard.context import cookie_name, served_library
 from dashboard.server.network_settings import Exposure
 
@@ -58,13 +59,18 @@ class Guard:
             return PlainTextResponse("Other sites may not use Hubbub.", 403)
         if path.startswith(STREAMLIT_MEDIA):
             return PlainTextResponse("Not found.", 404)
-        request.state.exposure = self.exposure
+        proxy = self.exposure.proxy_sign_in
+        try:
+            vouched_for = proxy.name_in(request.headers) if proxy else None
+        except HubbubError as error:
+            return PlainTextResponse(str(error), 403)
+        request.state.exposure, request.state.vouched_for = self.exposure, vouched_for
         if path in OPEN_PATHS or (path.startswith(STREAMLIT_CODE) and ".." not in path):
             return None
         library = served_library()
         user = await run_in_threadpool(library.sign_ins.user_of, request.cookies.get(cookie_name(library)))
         request.state.user = user
-        if user:
+        if user and vouched_for in (None, user.name):  # the cookie may be that of whoever sat here before
             return None
         if path.startswith(("/api/", "/_stcore/")) or request.scope.get("method") != "GET":
             return PlainTextResponse("You are signed out. Reload the page to sign in again.", 401)

@@ -23,11 +23,16 @@ _TEMPLATE = jinja2.Template(Path(__file__).with_suffix(".html").read_text("utf-8
 
 def show_sign_in(request: Request) -> Response:
     exposure, sign_ins = request.state.exposure, served_library().sign_ins
+    if name := request.state.vouched_for:
+        try:
+            return _signed_in(request, sign_ins.vouched_for(name))
+        except HubbubError as error:
+            return _page(request, error)
     token = request.query_params.get("token")
     if token is None or sign_ins.needs_accounts:
-        return _page()
+        return _page(request)
     if exposure.is_shared or not secrets.compare_digest(token.encode(), exposure.link_token.encode()):
-        return _page(HubbubError("That link is not the current one."))
+        return _page(request, HubbubError("That link is not the current one."))
     return _signed_in(request, sign_ins.as_owner())
 
 
@@ -39,11 +44,11 @@ async def sign_in(request: Request) -> Response:
             request, await run_in_threadpool(served_library().sign_ins.with_password, *credentials)
         )
     except HubbubError as error:
-        return _page(error)
+        return _page(request, error)
 
 
 def show_account(request: Request) -> Response:
-    return _page(user=request.state.user)
+    return _page(request, user=request.state.user)
 
 
 async def change_password(request: Request) -> Response:
@@ -60,20 +65,24 @@ async def change_password(request: Request) -> Response:
             request, await run_in_threadpool(change, form.get("current", ""), form.get("new", ""))
         )
     except HubbubError as error:
-        return _page(error, user)
+        return _page(request, error, user)
 
 
 def sign_out(request: Request) -> Response:
     library = served_library()
     library.sign_ins.end(request.cookies[cookie_name(library)])
-    response = RedirectResponse("/sign-in", 303)
+    # A proxy would sign them straight in again.
+    response = _page(request) if request.state.vouched_for else RedirectResponse("/sign-in", 303)
     response.delete_cookie(cookie_name(library))
     return response
 
 
-def _page(problem: HubbubError | None = None, user: User | None = None) -> Response:
+def _page(request: Request, problem: HubbubError | None = None, user: User | None = None) -> Response:
     page = _TEMPLATE.render(
-        problem=problem, user=user, needs_accounts=served_library().sign_ins.needs_accounts
+        problem=problem,
+        user=user,
+        needs_accounts=served_library().sign_ins.needs_accounts,
+        proxy=request.state.exposure.proxy_sign_in,
     )
     return HTMLResponse(page, 429 if isinstance(problem, ThrottledError) else 401 if problem else 200)
 
