@@ -1,6 +1,7 @@
 from datetime import datetime, timedelta
 
 import numpy as np
+import pytest
 import soundfile
 
 from core.data.records import SpanKind
@@ -18,7 +19,8 @@ def add(study, path, family, rng, **details):
 
 
 def in_order(snapshot):
-    return snapshot.settings, list(snapshot.families.items()), list(snapshot.sessions.items())
+    families, sessions = list(snapshot.families.items()), list(snapshot.sessions.items())
+    return snapshot.settings, families, sessions, snapshot.courses
 
 
 def test_a_snapshot_that_is_kept_up_equals_one_read_afresh(study, tmp_path):
@@ -32,7 +34,12 @@ def test_a_snapshot_that_is_kept_up_equals_one_read_afresh(study, tmp_path):
         )
         family = rng.choice(["b", "a", "é", "C"])
         if action == "add" or not sessions:
-            add(other, tmp_path / f"{step}.wav", family, rng, family_attributes={f"fact {step}": "x"})
+            news = [
+                {},
+                {"family_attributes": {f"fact {step}": "x"}},
+                {"attributes": {"dob": f"2026-01-{step % 9 + 11}"}},
+            ]
+            add(other, tmp_path / f"{step}.wav", family, rng, **news[step % 3])
         elif action == "work":
             work(library_of(other))
         elif action == "mark":
@@ -48,11 +55,19 @@ def test_a_snapshot_that_is_kept_up_equals_one_read_afresh(study, tmp_path):
     assert any(session.flags for session in study.sessions.all())
 
 
-def test_adding_and_scoring_leave_other_families_unread(study, tmp_path):
+@pytest.mark.parametrize("family", ["a", "b"])
+def test_adding_and_scoring_leave_other_sessions_unread(study, tmp_path, family):
     rng = np.random.default_rng(0)
     add(study, tmp_path / "a.wav", "a", rng)
     work(library_of(study))
     first = study.sessions.all()[0]
-    add(study, tmp_path / "b.wav", "b", rng)
+    add(study, tmp_path / "b.wav", family, rng)
     work(library_of(study))
-    assert study.sessions.all()[0] is first
+    assert study.sessions.get(first.id) is first
+
+
+def test_a_birth_date_that_comes_with_a_later_session_gives_the_earlier_an_age(study, tmp_path):
+    rng = np.random.default_rng(0)
+    add(study, tmp_path / "a.wav", "a", rng)
+    add(study, tmp_path / "b.wav", "a", rng, attributes={"birth_date": "2025-09-05"})
+    assert [round(session.age_months) for session in study.sessions.all()] == [6, 6]

@@ -71,6 +71,12 @@ class FamilyAttributes:
             "age_months": age_in_months(birth, day) if birth and day else _stated_age([own, of_visit]),
         }
 
+    def holds_with(self, of_family: dict[str, str], of_session: dict[str, str]) -> bool:
+        """Whether it is still true, given the family's attributes now and those of a later session."""
+        return of_family == self.row.attributes and all(
+            day or not _first_date(meaning, [of_session]) for meaning, day in self._listed_dates.items()
+        )
+
     @cached_property
     def _of_family(self) -> list[dict[str, str]]:
         return [self.row.attributes, *self.row.visit_attributes.values()]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,11 @@ class Snapshot:
     families: dict[int, Family]  # by name
     sessions: dict[int, Session]  # by family, then start
     privacy: Privacy
-    courses: dict[int, Course]  # by family
+    stored: dict[int, FamilyAttributes]  # by family
+
+    @cached_property
+    def courses(self) -> dict[int, Course]:
+        return {family_id: one.course for family_id, one in self.stored.items()}
 
 
 def read_snapshot(
@@ -39,18 +44,22 @@ def read_snapshot(
     if study is None:
         raise HubbubError("This study has been removed. Choose another.")
     revision = connection.execute(schema.revision.select()).one()
-    which_families = schema.families.c.study_id == study_id
+    timetable, privacy = stored_timetable(study), Privacy(study.private_attributes)
     families: dict[int, Family] = {}
     sessions: dict[int, Session] = {}
-    courses: dict[int, Course] = {}
-    timetable, privacy = stored_timetable(study), Privacy(study.private_attributes)
+    stored: dict[int, FamilyAttributes] = {}
+    which_families = schema.families.c.study_id == study_id
+    which_sessions: sa.ColumnElement[bool] = sa.true()
+    is_whole_family = True
     if known and known.revision >= revision.last_broad:
-        families, sessions, courses = dict(known.families), dict(known.sessions), dict(known.courses)
-        changed = sa.select(schema.sessions.c.family_id).where(schema.sessions.c.revision > known.revision)
-        which_families &= schema.families.c.id.in_(changed)
+        families, sessions, stored = dict(known.families), dict(known.sessions), dict(known.stored)
+        changed = schema.sessions.c.revision > known.revision
+        which_families &= schema.families.c.id.in_(sa.select(schema.sessions.c.family_id).where(changed))
+        if _leaves_others_as_they_are(connection, stored, which_families, changed):
+            which_sessions, is_whole_family = changed, False
 
-    theirs = schema.sessions.c.family_id.in_(sa.select(schema.families.c.id).where(which_families))
-    their_parts = schema.parts.select().join(schema.sessions).where(theirs)
+    which_sessions &= schema.sessions.c.family_id.in_(sa.select(schema.families.c.id).where(which_families))
+    their_parts = schema.parts.select().join(schema.sessions).where(which_sessions)
     recordings, parts = (
         read_recordings(connection, their_parts.with_only_columns(schema.parts.c.recording_id), root),
         defaultdict(list),
@@ -58,14 +67,15 @@ def read_snapshot(
     for row in connection.execute(their_parts.order_by(schema.parts.c.position)):
         parts[row.session_id].append(row)
     session_rows = defaultdict(list)
-    for row in connection.execute(schema.sessions.select().where(theirs)):
+    for row in connection.execute(schema.sessions.select().where(which_sessions)):
         session_rows[row.family_id].append(row)
     for row in connection.execute(schema.families.select().where(which_families)):
-        stored = FamilyAttributes(row, [one.attributes for one in session_rows[row.id]], timetable, privacy)
-        family = families[row.id] = _record(Family, row, attributes=privacy.open(row.attributes))
-        courses[row.id] = stored.course
+        if is_whole_family:
+            of_sessions = [one.attributes for one in session_rows[row.id]]
+            stored[row.id] = FamilyAttributes(row, of_sessions, timetable, privacy)
+            families[row.id] = _record(Family, row, attributes=privacy.open(row.attributes))
         for one in session_rows[row.id]:
-            sessions[one.id] = _session(one, family, stored, parts[one.id], recordings)
+            sessions[one.id] = _session(one, families[row.id], stored[row.id], parts[one.id], recordings)
 
     in_order = sorted(
         sessions.values(), key=lambda one: (one.family.name, one.start is None, one.start or 0, one.id)
@@ -76,7 +86,22 @@ def read_snapshot(
         {family.id: family for family in sorted(families.values(), key=lambda family: family.name)},
         with_shared_spans(in_order),
         privacy,
-        courses,
+        stored,
+    )
+
+
+def _leaves_others_as_they_are(
+    connection: sa.Connection,
+    stored: dict[int, FamilyAttributes],
+    which_families: sa.ColumnElement[bool],
+    changed: sa.ColumnElement[bool],
+) -> bool:
+    """A new session may bring a fact about its family, such as a birth date that gives the others an age."""
+    columns = schema.families.c.id, schema.families.c.attributes, schema.sessions.c.attributes
+    rows = connection.execute(sa.select(*columns).join(schema.sessions).where(which_families, changed))
+    return all(
+        family_id in stored and stored[family_id].holds_with(of_family, of_session)
+        for family_id, of_family, of_session in rows.all()
     )
 
 

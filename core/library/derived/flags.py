@@ -23,6 +23,7 @@ STILL_RANGE_DB = 4  # clothes rustle, so a worn recorder's level seldom keeps wi
 STILL_MINUTES_SHARE = 0.95
 UNWORN_MINUTES = 120  # longer than most naps
 SHORTEST_OVERLAP_S = 60
+MOST_OVERLAPS = 3  # that are named
 SHORTEST_GAP_S = 5
 
 
@@ -39,17 +40,31 @@ def flags_by_session(gate: Gate, sessions: Iterable[Session]) -> dict[int, list[
         if session.starts_in_the_future:
             found.append("Starts in the future. Check the date.")
         flags[session.id] = [*found, *session.flags]
-    for first, second, _ in simultaneous(gate.sessions()):
-        if (first.id not in flags and second.id not in flags) or first.is_rejected or second.is_rejected:
-            continue
-        overlap_s = _overlap_s(first, second)
-        if overlap_s >= min(SHORTEST_OVERLAP_S, first.recorded_s / 2, second.recorded_s / 2):
-            for one, other in ((first, second), (second, first)):
-                flags.get(one.id, []).append(
-                    f"Overlaps session '{other.name}' by {spoken_duration(overlap_s)}. "
-                    "Check both starts, and that both belong to this family."
-                )
+    for session_id, overlaps in _overlaps(gate.sessions(), flags).items():
+        flags[session_id] += [
+            f"Overlaps session '{other.name}' by {spoken_duration(overlap_s)}. "
+            "Check both starts, and that both belong to this family."
+            for other, overlap_s in overlaps[:MOST_OVERLAPS]
+        ]
+        if overlaps[MOST_OVERLAPS:]:
+            flags[session_id].append("Overlaps more sessions too. Check the recorder's clock.")
     return flags
+
+
+def _overlaps(sessions: list[Session], wanted: Iterable[int]) -> dict[int, list[tuple[Session, float]]]:
+    """One more than are named, at most: a clock that was reset gives a thousand files one start."""
+    found: dict[int, list[tuple[Session, float]]] = {session_id: [] for session_id in wanted}
+    searching = set(found)
+    for first, second, _ in simultaneous(one for one in sessions if not one.is_rejected):
+        if first.id in searching or second.id in searching:
+            overlap_s = _overlap_s(first, second)
+            if overlap_s >= min(SHORTEST_OVERLAP_S, first.recorded_s / 2, second.recorded_s / 2):
+                for one, other in (first, second), (second, first):
+                    if one.id in searching:
+                        found[one.id].append((other, overlap_s))
+                        if len(found[one.id]) > MOST_OVERLAPS:
+                            searching.remove(one.id)
+    return found
 
 
 def refresh_flags(gate: Gate, session_id: int, models: ModelSet | None = None) -> None:

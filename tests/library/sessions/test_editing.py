@@ -140,6 +140,13 @@ def test_sessions_overlap_only_where_both_recorded(study, lena, typed):
         assert [any("Overlaps" in flag for flag in found) for found in flags.values()] == [overlaps] * 2
 
 
+def test_only_the_first_overlaps_are_named(study, family, tmp_path):
+    for number in range(6):
+        study.sessions.add(write_recording(tmp_path / f"{number}.wav", 1, number), family, NINE)
+    for flags in study.sessions.flags(study.sessions.all()).values():
+        assert [flag.split()[1] for flag in flags if "Overlaps" in flag] == ["session"] * 3 + ["more"]
+
+
 def test_still_daytime_hours_are_flagged_but_not_nights_or_naps(study, library, family, tmp_path):
     hum = np.random.default_rng(0).normal(0, 0.003, 125 * 60_000)
     path = write_audio(tmp_path / "a.wav", np.concatenate([sound(300, 1000), hum]), 1000)
