@@ -22,13 +22,14 @@ PLAIN = (sys.executable, TEST_DATA / "tools/plain_pipeline.py")
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    cpu_s: float
     peak_mb: float  # resident, over all its processes
     output: str
 
 
 def run(*command: str | Path) -> Run:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started, peak = time.perf_counter(), 0
+        started, before_s, peak = time.perf_counter(), _children_cpu_s(), 0
         process = psutil.Popen(command, stdout=output, stderr=errors)
         family, looks = [process], 0
         while process.poll() is None:
@@ -42,7 +43,12 @@ def run(*command: str | Path) -> Run:
         errors.seek(0)
         if process.returncode:
             sys.exit(errors.read())
-        return Run(seconds, peak / 1e6, output.read())
+        return Run(seconds, _children_cpu_s() - before_s, peak / 1e6, output.read())
+
+
+def _children_cpu_s() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def real_minutes(minutes: int, rate_hz: int) -> np.ndarray:

@@ -8,8 +8,9 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from core.formats.workbook import write_workbook
+
 UTC_FORMAT = "%Y-%m-%dT%H:%M:%S%.3f+00:00"
-SHEET_ROWS = 1_048_575  # Excel's limit, less the headings
 
 About = Mapping[str, Any]
 Pieces = Iterable[pl.DataFrame]
@@ -47,49 +48,12 @@ def write_parquet(file: BinaryIO, pieces: Pieces, about: About) -> None:
 
 
 def write_xlsx(file: BinaryIO, pieces: Pieces, about: About) -> None:
-    """A table too long for one sheet goes on in the next. Excel knows no time zones, so times are text."""
-    import xlsxwriter
-
-    options = {
-        "constant_memory": True,
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
-        "use_zip64": True,
-    }
-    with xlsxwriter.Workbook(file, options | {"default_date_format": "yyyy-mm-dd"}) as book:
-        bold, written = book.add_format({"bold": True}), 0
-
-        def new_sheet(headings: list[str]) -> Any:
-            sheet = book.add_worksheet(f"data {written // SHEET_ROWS + 1}" if written else "data")
-            sheet.set_column(0, len(headings) - 1, 16)
-            sheet.freeze_panes(1, 0)
-            sheet.write_row(0, 0, headings, bold)
-            return sheet
-
-        sheet = None
-        for piece in pieces:
-            sheet = sheet or new_sheet(piece.columns)
-            for values in piece.with_columns(
-                pl.col(pl.Datetime("us", "UTC")).dt.strftime(UTC_FORMAT)
-            ).iter_rows():
-                if written and written % SHEET_ROWS == 0:
-                    sheet = new_sheet(piece.columns)
-                _write_row(sheet, written % SHEET_ROWS + 1, values)
-                written += 1
-        sheet = book.add_worksheet("about")
-        sheet.set_column(0, 1, 24)
-        for index, (name, value) in enumerate(about.items()):
-            _write_row(
-                sheet,
-                index,
-                (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)),
-            )
-
-
-def _write_row(sheet: Any, row: int, values: Iterable[object]) -> None:
-    for column, value in enumerate(values):
-        # `write` takes {=...} for a formula, whatever the options say.
-        (sheet.write_string if isinstance(value, str) else sheet.write)(row, column, value)
+    """Excel knows no time zones, so times are text."""
+    times = pl.col(pl.Datetime("us", "UTC")).dt.strftime(UTC_FORMAT)
+    values = [one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in about.values()]
+    facts = pl.DataFrame({"name": list(about), "value": values})
+    data = (piece.with_columns(times) for piece in pieces)
+    write_workbook(file, {"data": data, "about": [facts]}, headless="about")
 
 
 WRITERS: dict[str, Callable[[BinaryIO, Pieces, About], None]] = {

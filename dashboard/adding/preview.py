@@ -30,6 +30,12 @@ def confirm_and_queue(study: Study, recipe: Recipe, choice: Choice) -> bool:
             batch = recipe(intake)
             st.session_state["preview"] = (inputs, batch, intake.preview(batch))
     _, batch, preview = st.session_state["preview"]
+    left_out = hide_upload_folders(study, preview.problems)
+    if preview.plans and recipe.func is Intake.from_spreadsheet:
+        left_out += _unlisted(preview, choice)
+    must_mend = recipe.func is Intake.from_files and _drops_what_was_typed(batch, preview)
+    if must_mend:  # close to the fields, which the table would push off the screen
+        st.error(f"**Mend this first**\n\n{bullets(left_out)}")
     if preview.plans:
         rows = [_row(plan, choice) for plan in preview.plans]
         columns = {name: None for row in rows for name in row}
@@ -53,12 +59,8 @@ def confirm_and_queue(study: Study, recipe: Recipe, choice: Choice) -> bool:
         )
     if notes:
         st.info(bullets(notes))
-    left_out = hide_upload_folders(study, preview.problems)
-    if preview.plans and recipe.func is Intake.from_spreadsheet:
-        left_out += _unlisted(preview, choice)
-    must_mend = recipe.func is Intake.from_files and _drops_what_was_typed(batch, preview)
-    if left_out:
-        st.error(f"**{'Mend this first' if must_mend else 'These will be left out'}**\n\n{bullets(left_out)}")
+    if left_out and not must_mend:
+        st.error(f"**These will be left out**\n\n{bullets(left_out)}")
     # By its key, a click counts only for the sessions that were on the screen.
     shown = hash(tuple(tuple(file.location for file in plan.request.files) for plan in preview.plans))
     label = f"Add {count_text(len(preview.plans), 'session')}"

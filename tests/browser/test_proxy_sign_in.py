@@ -32,7 +32,7 @@ http {
         listen unix:/run/oauth2-proxy/socket;
         location = /oauth2/auth {
             if ($cookie_person = "") { return 401; }
-            add_header X-Auth-Request-Email $cookie_person;
+            add_header X-Auth-Request-Email $cookie_person always;
             return 202;
         }
         location / { return 200 "The university's $uri"; }

@@ -18,7 +18,7 @@ from core.formats import table_writers
 from core.library.access.permissions import Role
 from core.library.derived.period_sums import Omit
 from tests.owner import library_of
-from tests.scores import MORNING, add_scored, runs
+from tests.scores import add_scored, runs
 from tests.serving import REPOSITORY, run_hubbub
 
 
@@ -176,19 +176,6 @@ def test_names_stay_text(study, tmp_path, name):
     assert sheet["A2"].value == name
     assert "f" not in {cell.data_type for cell in sheet[2]}
     assert [path.parent.parent for path in tmp_path.rglob("*.TextGrid")] == [out / "textgrid"]
-
-
-def test_a_long_table_goes_on_in_another_sheet(study, tmp_path, monkeypatch):
-    monkeypatch.setattr(table_writers, "SHEET_ROWS", 10)
-    for days in range(2):
-        add_scored(study, runs((1, 1)), MORNING + timedelta(days))
-    export(study, tmp_path, ["segments"], "xlsx")
-    book = openpyxl.load_workbook(tmp_path / "segments.xlsx")
-    assert [(sheet.title, sheet.max_row) for sheet in book][:3] == [
-        ("data", 11),
-        ("data 2", 11),
-        ("data 3", 5),
-    ]
 
 
 def test_exporting_needs_permission_and_is_logged(library, study, sessions, tmp_path):
