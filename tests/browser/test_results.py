@@ -165,7 +165,10 @@ def test_each_download(tab):
         ("Sounds", "hourly.csv"),
         ("Compare", "families.csv"),
     ):
-        menu = tab.locator(".st-key-tabs" if title == "Sounds" else "[data-testid=stSidebarNav]")
+        menu = tab.get_by_test_id("stSidebarNav")
+        if title == "Sounds":
+            menu.get_by_text("Family", exact=True).click()
+            menu = tab.locator(".st-key-tabs")
         menu.get_by_text(title, exact=True).click()
         expect(tab.locator(f"a[href*='what={file_name.split('/')[0].removesuffix('.csv')}']")).to_be_visible()
         assert (
