@@ -31,6 +31,7 @@ def type_in(page, label, text):
     page.keyboard.press("Tab")
 
 
+@pytest.mark.slow
 def test_a_real_recording_is_uploaded_scored_and_shown(server, page, study, test_data, tmp_path):
     clips = list_clips(test_data / "corpus", ["test"])
 
@@ -94,6 +95,7 @@ def test_an_upload_goes_on_after_a_reload_and_a_lost_connection(server, page, st
     assert [sha256_of(arrived) for arrived in study.uploads.waiting()] == [sha256_of(path)]
 
 
+@pytest.mark.slow
 def test_a_family_is_deleted_only_once_its_id_is_typed(server, page, study, library):
     path = write_recording(library.folders.audio / "day.wav")
     study.sessions.add(path, study.families.create("007", "UTC"))

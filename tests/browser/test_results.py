@@ -209,6 +209,7 @@ def test_a_long_list_grows_as_it_is_scrolled(tab, home):
     expect(names.last).to_have_text("F69")
 
 
+@pytest.mark.slow
 def test_a_diary_is_marked_from_the_page(tab):
     tab.goto("/day?study=main&family=Ash")
     tab.get_by_text("Mark sleep or excluded time").click()
@@ -228,6 +229,7 @@ def settle(tab, address):
     tab.locator("[data-test-script-state=notRunning]").wait_for()
 
 
+@pytest.mark.slow
 def test_back_returns_to_what_was_shown_one_click_at_a_time(tab, home):
     study = library_of(home[0]).create_study("days")
     for day in (2, 3):
@@ -258,6 +260,7 @@ def test_back_returns_to_what_was_shown_one_click_at_a_time(tab, home):
     expect(tab.get_by_role("link", name="Download PDF")).to_have_attribute("href", re.compile("hours=all$"))
 
 
+@pytest.mark.slow
 def test_an_outcome_is_scrolled_into_view(tab):
     tab.set_viewport_size({"width": 390, "height": 500})
     tab.goto("/study?study=main")

@@ -37,7 +37,9 @@ def settled(page):
     page.locator("[data-test-script-state=notRunning]").wait_for()
 
 
-@pytest.mark.parametrize("person", VIEWS)
+@pytest.mark.parametrize(
+    "person", [pytest.param(one, marks=pytest.mark.slow) if one == "listener" else one for one in VIEWS]
+)
 def test_each_role_signs_in_and_nothing_goes_to_another_host(server, page, person):
     addresses, blocked = [], []
     page.on("request", lambda request: addresses.append(request.url))
@@ -90,6 +92,7 @@ def test_removing_someone_stops_their_open_tab(team, server, page):
     expect(page.get_by_text(OURS)).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_owner_starts_a_team_on_the_people_page(serve, library, page):
     server = serve(library.folders.root)
     page.goto(server.link)

@@ -16,6 +16,7 @@ from core.analysis.export.contents import TABLES
 from core.analysis.export.folder import export
 from core.analysis.summaries.selection import Scope
 from core.data.records import SpanKind
+from core.library.library import Library
 from tests.labelling import label
 from tests.recordings import write_recording
 from tests.scores import add_scored, runs
@@ -32,8 +33,11 @@ def run_r(folder, script):
     return done.stdout.splitlines()
 
 
-@pytest.fixture
-def folder(study, tmp_path):
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Exported once: the tests only read the tables."""
+    tmp_path = tmp_path_factory.mktemp("exported")
+    study = Library(tmp_path / "library").study()
     start = datetime(2026, 3, 2, 9, 0)
     day = add_scored(study, runs((1, 230), (3, 30)), start, "007", notes='Zoë\'s "nap",\nthen #2')
     study.spans.mark(day, SpanKind.WITHDRAWN, 60, 120)
