@@ -7,6 +7,7 @@ from core.analysis.family.goals import set_goal
 from core.analysis.family.progress import GoalProgress
 from core.analysis.one_off import Scored, score
 from core.analysis.summaries.selection import Scope, Selection
+from core.analysis.tracks.response import Response
 from core.data.records import Family, Session, SpanKind
 from core.errors import AccessError, HubbubError
 from core.library.derived.period_sums import Omit
@@ -23,6 +24,7 @@ __all__ = [
     "HubbubError",
     "Library",
     "Omit",
+    "Response",
     "Scope",
     "Scored",
     "Selection",

@@ -1,6 +1,6 @@
 """What is measured of tracks. A study has these measures only as far as it has the tracks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -42,6 +42,11 @@ class Channel(NamedTuple):
     @property
     def full_title(self) -> str:
         return f"{self.track_title}: {self.title}" if self.title else self.track_title
+
+    @property
+    def measure_name(self) -> str:
+        """Of the one that does not grow with time: a rate, a share or a mean."""
+        return self.column + {Form.COUNT: "_per_hour", Form.TIME: "_share", Form.MEAN: ""}[self.form]
 
     def sum_name(self, part: str) -> str:
         """It says all that `measures_in` needs to know."""
@@ -115,6 +120,19 @@ def track_measures(channels: Iterable[Channel]) -> list[Measure]:
     return list({one.name: one for channel in channels for one in _measures(channel)}.values())
 
 
+def momentary_measures(channels: Sequence[Channel]) -> list[Measure]:
+    """One for each channel."""
+    names = {one.measure_name for one in channels}
+    return [one for one in track_measures(channels) if one.name in names]
+
+
+def grid_measures(channels: Sequence[Channel]) -> list[Measure]:
+    """The same with counts in place of rates, and with the time that each track covers."""
+    names = {one.column if one.form is Form.COUNT else one.measure_name for one in channels}
+    names |= {f"{one.prefix}_covered_min" for one in channels}
+    return [one for one in track_measures(channels) if one.name in names]
+
+
 @lru_cache(maxsize=32)
 def measures_in(sums: tuple[str, ...]) -> list[Measure]:
     """Those that can be worked out from these sums. They lack their titles."""
@@ -135,7 +153,7 @@ def _measures(one: Channel) -> Iterator[Measure]:
         seconds, words = pl.col(one.sum_name("all")), f"'{what}' by {source}"
         yield measure(f"{one.column}_min", "min", f"Minutes of {words}.", seconds / 60, covered_s)
         share = f"Share of {one.prefix}_covered_min, 0 to 1, with {words}."
-        yield measure(f"{one.column}_share", SHARE, share, seconds / covered_s, covered_s, title)
+        yield measure(one.measure_name, SHARE, share, seconds / covered_s, covered_s, title)
         if "over_noise" in one.parts:
             words = (
                 f"Share of {one.column}_min, 0 to 1, with TV, music, an appliance or steady noise by Hubbub."
@@ -147,19 +165,14 @@ def _measures(one: Channel) -> Iterator[Measure]:
     total = pl.sum_horizontal(map(one.sum_name, LEVEL_WORDS))
     if one.form is Form.COUNT:
         yield measure(one.column, "count", f"{what} by {source}.", total, covered_s)
-        name, unit, per_s, words = f"{one.column}_per_hour", "per hour", 3600, f"{what} per covered hour"
+        unit, per_s, words = "per hour", 3600, f"{what} per covered hour"
     else:
-        name, unit, per_s, words = (
-            one.column,
-            one.unit,
-            1,
-            f"The mean{one.unit and f' in {one.unit}'} over time",
-        )
-    yield measure(name, unit, f"{words}, by {source}.", total / covered_s * per_s, covered_s, title)
+        unit, per_s, words = one.unit, 1, f"The mean{one.unit and f' in {one.unit}'} over time"
+    yield measure(one.measure_name, unit, f"{words}, by {source}.", total / covered_s * per_s, covered_s, title)
     for word in LEVEL_WORDS:
         at_level_s = pl.col(covered(one.prefix, word))
         yield measure(
-            f"{name}_in_{word}",
+            f"{one.measure_name}_in_{word}",
             unit,
             f"{words} at chaos level '{word}', by {source}.",
             pl.col(one.sum_name(word)) / at_level_s * per_s,

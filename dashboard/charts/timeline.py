@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from core.analysis.summaries.binning import bin_timeline
+from core.analysis.summaries.binning import COLUMNS, bin_timeline
 from core.data.records import Session, Span, SpanKind
 from core.data.vocabulary import LEVEL_COLUMNS, LEVEL_NAMES, LEVELS, SOUND_NAMES, TAG_NAMES
 from core.formats.clock import clock_text, local_time
+from core.data.track_measures import Form
+from dashboard.charts.track_lanes import Lane, track_lanes
+from core.library.derived.courses import Course
 from core.library.derived.timeline import Timeline
 from core.wording import date_text, dbfs_text
 from dashboard.charts.palette import LEVEL_COLOURS, NEUTRAL, SLEEP, SOUND_COLOURS, Figure, faded, lane_scale
@@ -43,36 +46,43 @@ def timeline_figure(
     *,
     sounds: bool = True,
     flags: Sequence[tuple[float, str]] = (),
+    courses: dict[str, Course] | None = None,
 ) -> Figure:
     """`flags` puts signs at moments. `layout.meta.lanes` gives each lane's top, and what it is about."""
     bins, session = bin_timeline(timeline, *view), timeline.session
     edges = np.append(bins["from_s"], bins["to_s"][-1]).round(3)
     lanes = list(SOUND_LANES)[::-1] if sounds else []
-    volume_y, volume_px = (len(lanes) * SOUND_PX + SPACE_PX, 80) if sounds else (0, 190)
+    tracks = list(track_lanes(courses or {}, np.linspace(*view, COLUMNS + 1)))
+    below = [lane for track in tracks for lane in track]
+    sounds_y = below[-1].top_y + 2 * SPACE_PX if below else 0
+    volume_y, volume_px = (sounds_y + len(lanes) * SOUND_PX + SPACE_PX, 80) if sounds else (sounds_y, 190)
     chaos_y = volume_y + volume_px + SPACE_PX
     top_y = chaos_y + len(LEVELS) * LEVEL_PX
 
     def height_of(dbfs: Any) -> Any:
         return np.interp(dbfs, VOLUME_RANGE_DBFS, (volume_y, volume_y + volume_px))
 
-    data = [_sound_heatmap(bins, edges, lanes)] if sounds else []
+    data = [_sound_heatmap(bins, edges, lanes, sounds_y)] if sounds else []
     for column, opacity in (("peak_dbfs", 0.25), ("level_dbfs", 0.85)):
         data.append(_area(edges, volume_y, height_of(bins[column].to_numpy()), faded(NEUTRAL, opacity)))
     for level, column in zip(LEVELS, LEVEL_COLUMNS, strict=True):
         share, base_y = bins[column].fill_null(0).to_numpy(), chaos_y + level * LEVEL_PX
         filled = np.where(share > 0, THINNEST_SHARE + (1 - THINNEST_SHARE) * share, 0)
         data.append(_area(edges, base_y, base_y + filled * (LEVEL_PX - 2), LEVEL_COLOURS[level]))
-    data.append(_readout(bins, session, top_y))
+    data += [_track_trace(lane) for lane in below]
+    data.append(_readout(bins, session, top_y, below[::-1]))
 
     ticks = {
-        **{(index + 0.5) * SOUND_PX: SOUND_LANES[sound] for index, sound in enumerate(lanes)},
+        **{(lane.base_y + lane.top_y) / 2: lane.name for lane in below},
+        **{own[-1].top_y + 8: own[-1].heading for own in tracks if own[-1].channel.title},
+        **{sounds_y + (index + 0.5) * SOUND_PX: SOUND_LANES[sound] for index, sound in enumerate(lanes)},
         **{float(height_of(dbfs)): dbfs_text(dbfs) for dbfs in (-60, -40, -20)},
         **{chaos_y + (level + 0.45) * LEVEL_PX: f"<b>{LEVEL_NAMES[level]}</b>" for level in LEVELS},
     }
     rules = [volume_y, *(chaos_y + level * LEVEL_PX for level in LEVELS)]
-    rules += [index * SOUND_PX for index in range(len(lanes))]
+    rules += [sounds_y + index * SOUND_PX for index in range(len(lanes))] + [lane.base_y for lane in below]
     titles = {"Chaos": (chaos_y + top_y) / 2, "Volume": volume_y + volume_px / 2}
-    titles |= {"Sounds": volume_y / 2} if sounds else {}
+    titles |= {"Sounds": (sounds_y + volume_y) / 2} if sounds else {}
     shapes, notes = _marks(session, spans, view, top_y)
     shapes += [_rule(y) for y in rules]
     for at_s, sign in flags:
@@ -80,7 +90,7 @@ def timeline_figure(
             line = {"width": 1, "dash": "dot", "color": NEUTRAL}
             shapes.append({"type": "line", "x0": at_s, "x1": at_s, "y0": 0, "y1": top_y, "line": line})
             notes.append({"text": sign, "x": at_s, "y": chaos_y - SPACE_PX / 2, "font": {"size": 11}})
-    left_px = 146 if sounds else 92
+    left_px = 164 if below else 146 if sounds else 92
     notes += [
         {
             "text": title,
@@ -93,7 +103,8 @@ def timeline_figure(
         }
         for title, y in titles.items()
     ]
-    tops = [((index + 1) * SOUND_PX, sound) for index, sound in enumerate(lanes)]
+    tops = [(sounds_y, "volume")] if below else []
+    tops += [(sounds_y + (index + 1) * SOUND_PX, sound) for index, sound in enumerate(lanes)]
     tops += [(chaos_y, "volume"), *((chaos_y + (level + 1) * LEVEL_PX, str(level)) for level in LEVELS)]
     return {
         "data": data,
@@ -132,12 +143,20 @@ def _area(edges: np.ndarray, base_y: float, top_y: np.ndarray, colour: str) -> F
     }
 
 
-def _sound_heatmap(bins: pl.DataFrame, edges: np.ndarray, lanes: list[str]) -> Figure:
+def _track_trace(lane: Lane) -> Figure:
+    if lane.channel.form is not Form.MEAN:
+        return _area(lane.edges, lane.base_y, lane.heights_y, lane.colour)
+    line = {"color": lane.colour, "width": 1.3}
+    points = {"x": np.repeat(lane.edges.round(2), 2)[1:-1], "y": np.repeat(lane.heights_y.round(1), 2)}
+    return {"type": "scatter", "mode": "lines", "line": line, "hoverinfo": "skip", **points}
+
+
+def _sound_heatmap(bins: pl.DataFrame, edges: np.ndarray, lanes: list[str], base_y: float) -> Figure:
     scores = bins.select(lanes).to_numpy().T
     return {
         "type": "heatmap",
         "x": edges,
-        "y": np.arange(len(lanes) + 1) * SOUND_PX,
+        "y": base_y + np.arange(len(lanes) + 1) * SOUND_PX,
         "z": (np.arange(len(lanes))[:, None] + scores.clip(0.01, 0.99).astype(float)).round(2),
         "zmin": 0,
         "zmax": len(lanes),
@@ -148,14 +167,18 @@ def _sound_heatmap(bins: pl.DataFrame, edges: np.ndarray, lanes: list[str]) -> F
     }
 
 
-def _readout(bins: pl.DataFrame, session: Session, top_y: float) -> Figure:
+def _readout(bins: pl.DataFrame, session: Session, top_y: float, tracks: list[Lane]) -> Figure:
     def text(row: dict[str, Any]) -> str:
         when = f"<b>{clock_text(session, row['from_s'])}</b>"
         if row["level_dbfs"] is None:
             return f"{when}<br>No scores"
         levels = [name for name, column in zip(LEVEL_NAMES, LEVEL_COLUMNS, strict=True) if row[column]]
         heard = [name for sound, name in SOUND_LANES.items() if (row[sound] or 0) > 0.5]
-        return f"{when} · {dbfs_text(row['level_dbfs'])}<br>Chaos: {', '.join(levels)}<br>{', '.join(heard)}"
+        lines = f"{when} · {dbfs_text(row['level_dbfs'])}", f"Chaos: {', '.join(levels)}", ", ".join(heard)
+        return "<br>".join([*lines, *filter(None, (lane.readout(middle_s(row)) for lane in tracks))])
+
+    def middle_s(row: dict[str, Any]) -> float:
+        return (row["from_s"] + row["to_s"]) / 2
 
     return {
         "type": "scatter",

@@ -19,6 +19,7 @@ from dashboard.charts.palette import SOUND_COLOURS
 from dashboard.charts.timeline import Stretch, timeline_figure
 from dashboard.components.mount import mount
 from dashboard.navigation import link
+from dashboard.widgets.feedback import showing_problems
 
 Cells = dict[str, Callable[[dict[str, Any]], str]]
 
@@ -76,8 +77,12 @@ def show_explorer(
     ]
     shown = " to ".join(clock_text(session, at_s, seconds=view[1] - view[0] < 600) for at_s in view)
     spans = [*session.spans, *session.shared_spans]
+    courses = None
+    if sounds and session.tracks:
+        with showing_problems():  # a damaged track does not hide the rest
+            courses = study.tracks.courses(session)
     data = {
-        "figure": timeline_figure(timeline, spans, view, sounds=sounds, flags=flags),
+        "figure": timeline_figure(timeline, spans, view, sounds=sounds, flags=flags, courses=courses),
         "alt": f"Chaos, volume{' and sounds' if sounds else ''} from {shown}",
         "hint": f"{shown} ({minutes_text((view[1] - view[0]) / 60)}). Drag to zoom. "
         + ("Click to listen." if may_listen else "Click for the scores."),

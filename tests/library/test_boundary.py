@@ -84,6 +84,7 @@ def arguments(team, tmp_path_factory):
         "additions": [],
         "track": None,
         "points": [],
+        "event": "tv_share",
         "span": Span(1, SpanKind.SLEEP, 0, 5),
         "marks": [NewSpan(session, SpanKind.SLEEP, 0, 5)],
         "labels": [label(session, 2, 20, 25)],

@@ -14,6 +14,7 @@ from core.analysis.summaries.decisions import decision_in_words, rejections_in_w
 from core.analysis.summaries.measures import LEVEL_MINUTES, USABLE_S, measure
 from core.analysis.summaries.selection import DAY, Scope, Selection
 from core.data.goals import Goal
+from core.analysis.summaries.track_words import track_sentences
 from core.data.records import Family, Session
 from core.data.vocabulary import SOURCE_NAMES
 from core.errors import HubbubError
@@ -303,7 +304,7 @@ class Summary:
                 if total["infant_cry_min"]
                 else " No crying was heard."
             )
-        return [covered, calm, high, *self._change_sentences()]
+        return [covered, calm, high, *self._change_sentences(), *track_sentences(total, self.sessions)]
 
     def _change_sentences(self) -> list[str]:
         if not (self.is_enough and self.dates):

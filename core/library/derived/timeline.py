@@ -59,7 +59,7 @@ class Timeline:
             self._slice(part, tags).with_columns(part=pl.lit(index, pl.Int32))
             for index, part in enumerate(self.session.parts)
         ]
-        return _with_clock(pl.concat(pieces), self.session)
+        return with_clock(pl.concat(pieces), self.session)
 
     def _slice(self, part: Part, tags: pl.DataFrame) -> pl.DataFrame:
         within = (pl.col("recording_id") == part.recording.id) & overlaps([(part.onset_s, part.offset_s)])
@@ -98,7 +98,7 @@ def build_timeline(session: Session, models: ModelSet, cache: ScoreCache) -> Tim
     def finish(table: pl.DataFrame) -> pl.DataFrame:
         if any(recording.intervals(SpanKind.WITHDRAWN) for recording in session.recordings):
             table = without_scores(table, pl.col("withdrawn"), keep=PLACE_COLUMNS)
-        return _with_clock(table, session)
+        return with_clock(table, session)
 
     by_segment, by_tag = (pl.concat(one).sort("elapsed_s", maintain_order=True) for one in (segments, tags))
     by_segment = with_no_signal(by_segment).with_columns(pl.col("no_signal") & ~pl.col("excluded"))
@@ -155,7 +155,7 @@ def _place(table: pl.DataFrame, recording: Recording, session: Session) -> pl.Da
     ).filter((onset_s < part_offsets_s[index]) & (offset_s > part_onsets_s[index]))
 
 
-def _with_clock(table: pl.DataFrame, session: Session) -> pl.DataFrame:
+def with_clock(table: pl.DataFrame, session: Session) -> pl.DataFrame:
     since_start = pl.duration(microseconds=(pl.col("elapsed_s") * 1e6).round().cast(pl.Int64))
     offsets_s = (
         pl.Series(utc_offsets_s(session, table["elapsed_s"].to_numpy())) if session.start else pl.lit(None)

@@ -13,6 +13,7 @@ from core.library.catalog.recording_files import registered_audio
 from core.library.derived.episodes import greatest_episodes
 from core.library.derived.flags import refresh_flags
 from core.library.derived.hourly_sums import refresh_hourly_sums
+from core.library.derived.onsets import refresh_onset_sums
 from core.library.derived.predictions import store_predictions
 from core.library.derived.results import Results
 from core.library.jobs import STOPPED, UNFINISHED, Jobs
@@ -66,6 +67,7 @@ def score_session(
     if models.names in (gate.settings.model_names, gate.settings.next_model_names):
         refresh_hourly_sums(gate, session_id, models)
         greatest_episodes(gate.store, gate.session(session_id), models)
+        refresh_onset_sums(gate, session_id, models)
     # Now rather than on the first page that needs it, which may need hundreds.
     store_predictions(gate.store, gate.session(session_id), models)
 

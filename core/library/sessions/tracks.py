@@ -6,8 +6,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from core.data.names import clean_name
 from core.data.records import Session
@@ -22,6 +24,8 @@ from core.library.catalog import schema, track_store
 from core.library.catalog.frozen import erase_in_freezes
 from core.library.derived.courses import Course, read_courses, with_track_sums
 from core.library.derived.hourly_sums import refresh_hourly_sums
+from core.library.derived.onsets import by_family, refresh_onset_sums
+from core.progress import Progress, no_progress
 from core.wording import some_of
 
 MOST_DRIFT = 0.01  # crystals drift by a hundredth of this
@@ -77,6 +81,13 @@ class Tracks:
         courses = read_courses(session, self._gate.store.folders)
         return with_track_sums(slices, courses, channels_in(sessions or [session]))
 
+    def around_onsets(
+        self, sessions: Iterable[Session], event: str, name: str, progress: Progress = no_progress
+    ) -> dict[str, NDArray[np.float32]]:
+        """By family, the sums of `onsets.SCHEMA` for the measure of this name, which may be a sound's too."""
+        self._gate.require(Permission.BROWSE)
+        return by_family(self._gate, self._gate.current(sessions), event, name, progress)
+
     def verify(self, sessions: Iterable[Session]) -> None:
         """Raises for a damaged one, which summaries would take for missing."""
         for session in self._gate.current(sessions):
@@ -117,7 +128,9 @@ class Tracks:
                 )
                 if replacing:
                     track_store.erase_unused(connection, store.folders)
-        self._changed(session for plan in plans for session in plan.sessions)
+        self._changed(touched := [session for plan in plans for session in plan.sessions])
+        for session_id in {session.id for session in touched}:
+            refresh_onset_sums(self._gate, session_id, self._gate.models)
         return stored
 
     def remove(self, session: Session, name: str) -> None:

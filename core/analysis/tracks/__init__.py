@@ -1,0 +1,1 @@
+"""What tracks show beside chaos."""
