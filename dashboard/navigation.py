@@ -49,12 +49,20 @@ PAGES = (
     Page("onsets", "Moment to moment", "show_chart", needs=(Permission.BROWSE,), tab_of="compare"),
     Page("add_recordings", "Add recordings", "upload", "Data", (Permission.ADD,), tab_title="Recordings"),
     Page("roster", "Roster and questionnaires", "groups", needs=(Permission.EDIT,), tab_of="add_recordings"),
-    Page("tracks", "LENA, voices and sensors", "monitor_heart", needs=(Permission.ADD,), tab_of="add_recordings"),
+    Page(
+        "tracks",
+        "LENA, voices and sensors",
+        "monitor_heart",
+        needs=(Permission.ADD,),
+        tab_of="add_recordings",
+    ),
     Page("manage", "Manage sessions", "edit_calendar", "Data", (Permission.ADD,)),
     Page("export", "Export", "download", "Data", (Permission.EXPORT,)),
     Page("review", "Review", "hearing", "Accuracy", (Permission.LABEL, Permission.LISTEN)),
     Page("import_labels", "Import labels", "upload_file", needs=(Permission.LABEL,), tab_of="review"),
-    Page("evaluation", "Evaluation", "fact_check", "Accuracy", (Permission.BROWSE,), tab_title="Against labels"),
+    Page(
+        "evaluation", "Evaluation", "fact_check", "Accuracy", (Permission.BROWSE,), tab_title="Against labels"
+    ),
     Page("agreement", "Beside LENA and VTC", "compare", needs=(Permission.BROWSE,), tab_of="evaluation"),
     Page("models", "Models", "neurology", "Accuracy", (Permission.BROWSE,)),
     Page("training", "Training", "model_training", needs=(Permission.TRAIN,), tab_of="models"),

@@ -168,7 +168,9 @@ def _measures(one: Channel) -> Iterator[Measure]:
         unit, per_s, words = "per hour", 3600, f"{what} per covered hour"
     else:
         unit, per_s, words = one.unit, 1, f"The mean{one.unit and f' in {one.unit}'} over time"
-    yield measure(one.measure_name, unit, f"{words}, by {source}.", total / covered_s * per_s, covered_s, title)
+    yield measure(
+        one.measure_name, unit, f"{words}, by {source}.", total / covered_s * per_s, covered_s, title
+    )
     for word in LEVEL_WORDS:
         at_level_s = pl.col(covered(one.prefix, word))
         yield measure(

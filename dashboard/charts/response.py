@@ -50,7 +50,9 @@ def _line(response: Response, column: str, name: str, colour: str) -> Figure:
         "x": _minutes(course["lag_s"].to_numpy()),
         "y": course[column].to_list(),
         "line": {"color": colour, "width": 2},
-        "text": [f"{name}, {lag_s:+} s: {response.number(y)}" for lag_s, y in course.select("lag_s", column).rows()],
+        "text": [
+            f"{name}, {lag_s:+} s: {response.number(y)}" for lag_s, y in course.select("lag_s", column).rows()
+        ],
         "hoverinfo": "text",
     }
 

@@ -13,14 +13,14 @@ import polars as pl
 
 from core.analysis.summaries.binning import COLUMNS, bin_timeline
 from core.data.records import Session, Span, SpanKind
+from core.data.track_measures import Form
 from core.data.vocabulary import LEVEL_COLUMNS, LEVEL_NAMES, LEVELS, SOUND_NAMES, TAG_NAMES
 from core.formats.clock import clock_text, local_time
-from core.data.track_measures import Form
-from dashboard.charts.track_lanes import Lane, track_lanes
 from core.library.derived.courses import Course
 from core.library.derived.timeline import Timeline
 from core.wording import date_text, dbfs_text
 from dashboard.charts.palette import LEVEL_COLOURS, NEUTRAL, SLEEP, SOUND_COLOURS, Figure, faded, lane_scale
+from dashboard.charts.track_lanes import Lane, track_lanes
 
 SOUND_LANES = {
     sound: name for sound, name in (SOUND_NAMES | TAG_NAMES).items() if sound in ("infant_cry", *TAG_NAMES)

@@ -88,7 +88,9 @@ def _confirm_removal(session_id: int, name: str) -> None:
 def _ask_whose(study: Study, key: str) -> dict[str, Any]:
     sessions, row = study.sessions.all(), st.container(horizontal=True)
     families = list(dict.fromkeys(one.family.name for one in sessions))
-    family = row.selectbox("Family", families, None, placeholder="As the file says", key=f"{key}_of", width=220)
+    family = row.selectbox(
+        "Family", families, None, placeholder="As the file says", key=f"{key}_of", width=220
+    )
     own = {one.id: one for one in sessions if one.family.name == family}
     session = row.selectbox(
         "Session",
@@ -111,7 +113,13 @@ def _ask_about_table(key: str) -> dict[str, Any]:
 
     def choice(title: str, titles: dict[str, str]) -> str | None:
         return row.selectbox(
-            title, titles, None, titles.__getitem__, placeholder="As they look", key=f"{key}_{title}", width=210
+            title,
+            titles,
+            None,
+            titles.__getitem__,
+            placeholder="As they look",
+            key=f"{key}_{title}",
+            width=210,
         )
 
     columns = text("Columns", "All, or some with commas")
@@ -123,7 +131,9 @@ def _ask_about_table(key: str) -> dict[str, Any]:
         "times": choice("Times", _TIMES),
         "dates": choice("Dates", _DATES),
         "timezone": text("Time zone", "The family's, UTC or -06:00"),
-        "offset_s": row.number_input("Offset in seconds", value=0.0, step=1.0, key=f"{key}_offset", width=210),
+        "offset_s": row.number_input(
+            "Offset in seconds", value=0.0, step=1.0, key=f"{key}_offset", width=210
+        ),
     }
     missing = row.number_input("Missing is written as", value=None, key=f"{key}_missing", width=210)
     as_states = row.checkbox("The numbers are codes for states", key=f"{key}_states")

@@ -23,7 +23,9 @@ def offer_shift(study: Study, session: Session) -> None:
         track = next(iter(tracks.values()))
         if len(tracks) > 1:
             titles = {key: f"{one.title} ({one.source or key})" for key, one in tracks.items()}
-            track = tracks[st.selectbox("Track", tracks, 0, titles.__getitem__, key=f"shift_{session.id}", width=340)]
+            track = tracks[
+                st.selectbox("Track", tracks, 0, titles.__getitem__, key=f"shift_{session.id}", width=340)
+            ]
         st.caption(f"{plain(track_line(session, track))}. All the tracks of its file move together.")
         _by_offset(study, session, track)
         _by_sync_points(study, session, track)
@@ -32,7 +34,9 @@ def offer_shift(study: Study, session: Session) -> None:
 def _by_offset(study: Study, session: Session, track: Track) -> None:
     with st.form("offset", border=False), controls():
         key = f"offset_{track.id}_{track.offset_s}"
-        offset_s = st.number_input("Seconds later than its file says", value=track.offset_s, step=1.0, key=key, width=240)
+        offset_s = st.number_input(
+            "Seconds later than its file says", value=track.offset_s, step=1.0, key=key, width=240
+        )
         is_shifted, is_reset = st.form_submit_button("Shift"), st.form_submit_button("Reset", type="tertiary")
     if is_shifted or is_reset:
         study.tracks.align(session, track, *((0, 0) if is_reset else (offset_s, track.drift)))
@@ -41,11 +45,17 @@ def _by_offset(study: Study, session: Session, track: Track) -> None:
 
 def _by_sync_points(study: Study, session: Session, track: Track) -> None:
     # Keyed by the present clock, so that a second click does not move the track again.
-    key, example = f"{form_key('sync')}_{track.id}_{track.offset_s}", "09:00:04.5" if session.start else "0:00:04.5"
+    key, example = (
+        f"{form_key('sync')}_{track.id}_{track.offset_s}",
+        "09:00:04.5" if session.start else "0:00:04.5",
+    )
     titles = ("An event shows at", "but was heard at"), ("For drift: a late one shows at", "but was heard at")
     with st.form("sync", border=False), controls():
         pairs = [
-            [st.text_input(title, placeholder=example, key=f"{key}_{at}_{title}", width=190) for title in pair]
+            [
+                st.text_input(title, placeholder=example, key=f"{key}_{at}_{title}", width=190)
+                for title in pair
+            ]
             for at, pair in enumerate(titles)
         ]
         if not st.form_submit_button("Line up"):

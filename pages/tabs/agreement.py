@@ -14,7 +14,9 @@ INDICES = {"kappa": "Kappa", "hourly_r": "Correlation by hour"}
 
 
 def show(table: pl.DataFrame) -> None:
-    formats = {"Hours": "%.1f"} | dict.fromkeys(SHARES.values(), "%.1f%%") | dict.fromkeys(INDICES.values(), "%.2f")
+    formats = (
+        {"Hours": "%.1f"} | dict.fromkeys(SHARES.values(), "%.1f%%") | dict.fromkeys(INDICES.values(), "%.2f")
+    )
     table = table.with_columns(pl.col("covered_min") / 60, pl.col(list(SHARES)) * 100)
     st.dataframe(
         table.rename(HEADINGS | SHARES | INDICES, strict=False),

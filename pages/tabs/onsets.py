@@ -17,7 +17,9 @@ with browsing.controls():
     event = choose("Around onsets of", "event", EVENTS, width=200)
     titles = {one.name: one.title for one in course_measures(sessions)}
     usual = next((name for name in titles if name.startswith("track_")), None)
-    usual = usual or ("lena_adult_words_per_hour" if "lena_turns_per_hour" in titles else "adult_speech_share")
+    usual = usual or (
+        "lena_adult_words_per_hour" if "lena_turns_per_hour" in titles else "adult_speech_share"
+    )
     measure = choose("Follow", "follow", titles, usual, width=280)
     names = browsing.choose_families(study)
 with heading:
@@ -56,7 +58,7 @@ if response.windows:
     st.dataframe(rows, hide_index=True)
 st.caption(
     f"An onset follows {FREE_S} s without the event. Its control moments are from the same session and clock "
-    f"hour, with {FREE_S} s free of it on both sides. Each family counts once. The band holds for each moment "
-    "alone, so somewhere it may leave zero by chance. Hubbub's sounds come from the same audio as the onsets, "
-    "and a loud event can mask them. What follows an onset need not be caused by it."
+    f"hour, with {FREE_S} s free of it on both sides. Each family counts once. The band holds for each "
+    "moment alone, so somewhere it may leave zero by chance. Hubbub's sounds come from the same audio as the "
+    "onsets, and a loud event can mask them. What follows an onset need not be caused by it."
 )

@@ -103,7 +103,9 @@ def test_the_grid_is_regular_across_a_pause_and_keeps_the_totals(study, tmp_path
         totals = grid.select(pl.sum("lena_adult_words", "lena_turns", "counted_min")).row(0)
         assert totals == pytest.approx((580, 58, 580 / 60), abs=1e-3)
     grid = pl.read_csv(tmp_path / "grid_1s.csv", infer_schema_length=None)
-    rows = grid.select("chaos_level", "tv_share", "lena_turns", "track_heart_rate_mean")[[14, 30, 61, 350, 500]]
+    rows = grid.select("chaos_level", "tv_share", "lena_turns", "track_heart_rate_mean")[
+        [14, 30, 61, 350, 500]
+    ]
     assert rows.rows() == [(1, 0, 1, 14), (None,) * 4, (1, 1, 0, 61), (None,) * 4, (3, 0, 0, None)]
     assert grid["local_time"][350] == "2026-03-02T09:05:50.000-06:00"
 

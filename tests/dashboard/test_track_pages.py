@@ -22,7 +22,9 @@ def test_the_pages_open_without_tracks(library, study, page):
 def test_the_pages_show_the_tracks(library, session):
     assert run_page(library, "tracks").dataframe[0].value["Over"].tolist() == ["30 min of 30 min"] * 2
     assert run_page(library, "agreement", hours="All").dataframe[0].value["Hours"].tolist() == [0.5, 0.5]
-    assert "An interval needs 3 families" in " ".join(one.value for one in run_page(library, "onsets").markdown)
+    assert "An interval needs 3 families" in " ".join(
+        one.value for one in run_page(library, "onsets").markdown
+    )
 
 
 def test_a_sensor_is_lined_up_on_the_day_page(library, study, session):

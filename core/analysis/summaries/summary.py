@@ -13,8 +13,8 @@ from core.analysis.summaries.change import FEWEST_DAYS, Change, changes
 from core.analysis.summaries.decisions import decision_in_words, rejections_in_words
 from core.analysis.summaries.measures import LEVEL_MINUTES, USABLE_S, measure
 from core.analysis.summaries.selection import DAY, Scope, Selection
-from core.data.goals import Goal
 from core.analysis.summaries.track_words import track_sentences
+from core.data.goals import Goal
 from core.data.records import Family, Session
 from core.data.vocabulary import SOURCE_NAMES
 from core.errors import HubbubError

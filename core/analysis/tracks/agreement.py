@@ -25,7 +25,9 @@ DEFINITIONS = {
     "hourly_r": f"Pearson correlation of the two shares across hours with {LEAST_HOUR_S // 60} covered "
     f"minutes. Empty for under {FEWEST_HOURS} such hours.",
 }
-_SCHEMA = pl.Schema({name: pl.String() if name in ("track", "sound") else pl.Float64() for name in DEFINITIONS})
+_SCHEMA = pl.Schema(
+    {name: pl.String() if name in ("track", "sound") else pl.Float64() for name in DEFINITIONS}
+)
 
 
 def agreement(selection: Selection, *, by_family: bool) -> pl.DataFrame:

@@ -103,7 +103,11 @@ class Response:
         verdict = "That is more than chance explains." if found.is_clear else "Chance could explain that."
         sentences = [f"{words} (95% interval {ends}; {basis}).", verdict]
         if (lag_s := self.lag_s) is not None:
-            when = f"{abs(lag_s)} s {'after' if lag_s > 0 else 'before'}" if lag_s else f"within {SEGMENT_S} s of"
+            when = (
+                f"{abs(lag_s)} s {'after' if lag_s > 0 else 'before'}"
+                if lag_s
+                else f"within {SEGMENT_S} s of"
+            )
             sentences.append(f"The difference reached half of its peak {when} the onset.")
         return sentences
 

@@ -29,7 +29,9 @@ def cut_into_steps(slices: pl.DataFrame, step_s: int) -> pl.DataFrame:
     row = np.repeat(np.arange(len(slices)), counts)
     step = first[row] + np.arange(len(row)) - (np.cumsum(counts) - counts)[row]
     from_s, to_s = np.maximum(onset_s[row], step * step_s), np.minimum(offset_s[row], (step + 1) * step_s)
-    return slices[row].with_columns(step=step, elapsed_s=from_s, duration_s=to_s - from_s).filter(to_s > from_s)
+    return (
+        slices[row].with_columns(step=step, elapsed_s=from_s, duration_s=to_s - from_s).filter(to_s > from_s)
+    )
 
 
 def by_step(cut: pl.DataFrame, of_tracks: Sequence[Measure], omit: Omit = Omit.NOTHING) -> pl.DataFrame:

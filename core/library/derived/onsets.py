@@ -1,7 +1,7 @@
 """What each measure does around the onsets of an event, and around control moments of the same hour."""
 
-from collections.abc import Sequence
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from zlib import crc32
 
