@@ -10,6 +10,7 @@ from core.library.derived.episodes import EPISODE_GAP_S, episodes
 from core.wording import count_text, dbfs_text, minutes_text
 from dashboard.components.explorer import moment_list, show_explorer
 from dashboard.context import current_study
+from dashboard.tracks.shifting import offer_shift
 from dashboard.widgets import browsing
 from dashboard.widgets.feedback import showing_problems
 from dashboard.widgets.marking import show_marks
@@ -39,6 +40,7 @@ def explore(session: Session) -> None:
         },
     )
     show_explorer(study, timeline, [ranked])
+    offer_shift(study, timeline.session)
     show_marks(study, timeline.session)
 
 

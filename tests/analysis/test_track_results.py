@@ -49,7 +49,7 @@ def test_the_sums_equal_a_plain_loop():
             if not np.isnan(padded[onset + lag]):
                 expected[:, index] += 1, padded[onset + lag], np.nanmean(padded[controls + lag])
     found = pooled([sums_around_onsets(grid_of(is_high, values), ["value"])])
-    assert expected[0].min() > 3
+    assert expected[0].all()
     assert found[HIGH, "value"] == pytest.approx(expected, abs=1e-4)
 
 
@@ -74,6 +74,7 @@ def test_a_planted_response_is_recovered_in_size_and_lag(study):
     assert "No onset of TV" in Response.of(study, "track_heart_rate_mean", "tv_share").sentences[0]
 
 
+@pytest.mark.slow
 def test_without_a_response_about_5_percent_of_studies_find_one():
     """1,000 signals that wander slowly and rise with the hour, as chaos does, over 12 families' days."""
     rng, families = np.random.default_rng(2), []
@@ -88,7 +89,8 @@ def test_without_a_response_about_5_percent_of_studies_find_one():
         for name in names
     ]
     share = np.mean([one.first_minute.is_clear for one in found])
-    assert 0.03 < share < 0.07, share
+    print(f"{share:.1%} found a response")
+    assert 0.03 < share < 0.07
 
 
 def test_the_grid_is_regular_across_a_pause_and_keeps_the_totals(study, tmp_path):

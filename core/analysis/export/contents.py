@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from core.analysis.export import goals, labels
+from core.analysis.export import goals, labels, tracks
 from core.analysis.export.tables import Pieces, Tables
 from core.analysis.overview import flow
 from core.analysis.overview.standing import Standing
+from core.analysis.tracks import agreement
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,15 @@ TABLES = {
     "joined": _shareable(
         "Chaos and sound classes together on UTC, for lining up with heart rate", Tables.joined, is_long=True
     ),
+    **{
+        f"grid_{step_s}s": _shareable(
+            f"Chaos, sounds and tracks, a row per {step_s} s without holes",
+            partial(tracks.grid, step_s=step_s),
+            is_long=True,
+            definitions=tracks.GRID_DEFINITIONS,
+        )
+        for step_s in tracks.GRID_STEPS_S
+    },
     "episodes": _shareable("A row per high-chaos episode", Tables.episodes, is_long=True),
     "minutes": _shareable("A row per clock minute", partial(Tables.periods, period_s=60), is_long=True),
     "five_minutes": _shareable(
@@ -55,6 +65,11 @@ TABLES = {
         shared=("task", "label", "coder", "queue"),
     ),
     "goals": Table("A row per goal and day, with its baseline", goals.goals, definitions=goals.DEFINITIONS),
+    "track_agreement": Table(
+        "Speech and TV beside LENA's or VTC's, by family",
+        tracks.track_agreement,
+        definitions=agreement.DEFINITIONS,
+    ),
     "flow": Table(
         "Families by arm and visit, for a participant-flow diagram",
         _flow,

@@ -75,7 +75,7 @@ class LongTable:
         return numbers.zip_with(is_read, texts.replace_strict(known, default=None, return_dtype=pl.Float64))
 
     def words(self, piece: pl.DataFrame, index: int) -> pl.Series:
-        texts = piece[str(index)].str.normalize("NFC").str.to_lowercase()
+        texts = piece[str(index)].str.normalize("NFC").str.to_lowercase().str.replace_all(r"[\s\p{Cc}]+", " ")
         return texts.replace(list(NO_VALUE - {"none"}), None)
 
     def name_of(self, index: int) -> str:

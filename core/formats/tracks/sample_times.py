@@ -111,7 +111,7 @@ class SampleTimes:
                 raise row.error(f'"{text}" is no {self.setting.form.replace("unix", "Unix")} time.')
             else:
                 self.form, self._unit_s = "elapsed", unit_s or 1
-        elif is_elapsed:
+        elif is_elapsed or (unit_s and ":" not in text):
             self.form = "elapsed"
         elif not self.setting.form and self.date_column is None and re.fullmatch(r"00?:[\d:.,]+", text):
             raise row.error(

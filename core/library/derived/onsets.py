@@ -19,6 +19,7 @@ from core.library.catalog.track_store import DamagedTrackError
 from core.library.derived.courses import read_courses, with_track_sums
 from core.library.derived.grid import GRID_MEASURES, by_step, cut_into_steps
 from core.library.derived.hourly_sums import HourlySums, Overlaps
+from core.library.derived.overlap import find_overlaps
 from core.library.derived.period_sums import HOUR_S, with_overlap
 from core.library.derived.results import stored_timeline
 from core.library.derived.tables import DerivedTable, fingerprint_with_tracks
@@ -115,8 +116,10 @@ def by_family(
 
 def refresh_onset_sums(gate: Gate, session_id: int, models: ModelSet) -> None:
     """Now rather than on the first page that needs it. That page names any damage."""
+    session = gate.session(session_id)
+    own = [one for one in gate.snapshot.sessions.values() if one.family.id == session.family.id]
     with suppress(DamagedTrackError):
-        onset_sums(gate.store, gate.session(session_id), models, HourlySums(gate).overlaps())
+        onset_sums(gate.store, session, models, find_overlaps(own))
 
 
 def onset_sums(store: Store, session: Session, models: ModelSet, overlaps: Overlaps) -> pl.DataFrame | None:
