@@ -29,6 +29,7 @@ def export(
             metavar="NAMES",
             help="Any of segments, tags, joined, episodes, minutes, five_minutes, hourly, daily, families, "
             "sessions, labels, goals, textgrid, eaf, audacity and childproject, separated by commas; or all. "
+            "With tracks, also grid_1s, grid_5s, grid_60s and track_agreement. "
             "Default: segments,tags,hourly,daily.",
         ),
     ] = None,
