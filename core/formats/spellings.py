@@ -42,7 +42,7 @@ def decimal_mark_of(text: str) -> str | None:
 def parse_number(text: str, decimal_mark: str | None) -> float:
     """`decimal_mark` settles "1,234" and "1.234", which are refused without it."""
     text = _GROUPING.sub("", text).replace("−", "-")
-    if decimal_mark is None and _EITHER_MARK.fullmatch(text):
+    if decimal_mark is None and has_either_mark(text):
         whole = re.sub("[.,]", "", text)
         raise ValueError(f"could mean {whole} or a fraction. Write it as {whole} or {text}0")
     mark = decimal_mark_of(text) or decimal_mark or "."
@@ -53,9 +53,17 @@ def parse_number(text: str, decimal_mark: str | None) -> float:
     raise ValueError("is not a number. Write it like 12.5")
 
 
-def plain_number(text: str) -> str:
+def has_either_mark(text: str) -> bool:
+    """As in "1,234" and "1.234", which may be a thousand or a fraction."""
+    return bool(_EITHER_MARK.fullmatch(text))
+
+
+def plain_number(text: str, decimal_mark: str | None) -> str:
     """Rewrites what can only be a number with a decimal comma or grouped digits; all else stays as it is."""
-    if re.fullmatch(r"-?[\d\s.,'’]*\d[.,]\d+", text) and (mark := decimal_mark_of(text)):
+    if re.fullmatch(r"-?[1-9]\d{0,2}[\s'’]\d{3}", text):  # more groups may be a telephone number
+        return _GROUPING.sub("", text)
+    is_number = re.fullmatch(r"-?[\d\s.,'’]*\d[.,]\d+", text)
+    if is_number and (mark := decimal_mark if has_either_mark(text) else decimal_mark_of(text)):
         return _GROUPING.sub("", text).replace("," if mark == "." else ".", "").replace(",", ".")
     return text
 

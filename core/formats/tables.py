@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, tzinfo
+from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,13 @@ class Table:
             self._proofs[proof_of] = set(map(proof_of, texts)) - {None}
         return self._proofs[proof_of]
 
+    @cached_property
+    def mark_of_others(self) -> str | None:
+        """The decimal mark that the other columns prove. Between commas, "1,2" may well be a list."""
+        texts = {row.cell(index) for row in self.rows for index in self.other_columns}
+        marks = set(map(spellings.decimal_mark_of, texts)) - {None}
+        return marks.pop() if len(marks) == 1 and self.separator not in marks else None
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -89,7 +97,9 @@ class Row:
         """The filled cells that were not asked for, with numbers such as 1.234,5 written as 1234.5."""
         names = self.table.other_columns
         filled = ((index, text) for index, text in enumerate(self.cells) if text and index in names)
-        return {names[index]: spellings.plain_number(text) for index, text in filled}
+        return {
+            names[index]: spellings.plain_number(text, self.table.mark_of_others) for index, text in filled
+        }
 
     def decimal(self, column: str) -> float | None:
         return self._parse(column, lambda text: spellings.parse_number(text, self.decimal_mark(text)))

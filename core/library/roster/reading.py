@@ -14,7 +14,7 @@ from core.formats import surveys
 from core.formats.cells import heading_key
 from core.formats.clock import zone_named
 from core.formats.recording_list import FAMILY_HEADINGS
-from core.formats.spellings import DateOrder
+from core.formats.spellings import DateOrder, has_either_mark
 from core.formats.tables import Row, Table, read_table
 
 LONGEST_VALUE = 10_000
@@ -76,7 +76,7 @@ def read_roster(path: Path, *, content: bytes | None = None, date_order: DateOrd
     if has_arm or set(arms.values()) == {"1"}:  # every event of a project without arms is in arm 1
         arms = {}
     entries = [_entry(row, dates, arms.get(row.number)) for row in table.rows]
-    return Roster(table.name, entries, table.notes + _doubts(entries))
+    return Roster(table.name, entries, table.notes + _doubts(entries) + _unclear_numbers(table))
 
 
 def _redcaps_record(headings: list[str]) -> dict[str, int]:
@@ -142,4 +142,14 @@ def _doubts(entries: list[Entry]) -> list[str]:
         f"The birth date in row {entry.row} is over 15 years ago. Check that it is the child's."
         for entry in entries
         if entry.values.get(BIRTH_DATE, adult) < adult
+    ][:1]
+
+
+def _unclear_numbers(table: Table) -> list[str]:
+    return [
+        f'Row {row.number} has {name} "{text}", which could be a thousand or a fraction. '
+        "It is kept as written, so remove any marks between thousands."
+        for row in (() if table.mark_of_others else table.rows)
+        for name, text in row.others().items()
+        if has_either_mark(text) and ("," in text or not table.usual_decimal_mark)
     ][:1]

@@ -164,3 +164,20 @@ def test_editing_keeps_what_the_editor_cannot_see(study):
     assert study.attributes.private_of(session.family).keys() == {"mother_name", "birth_date", "phone"}
     with pytest.raises(HubbubError, match="no clear date"):
         study.editing.edit_family(session.family, attributes={"DOB": "03/04/2026"})
+
+
+@pytest.mark.parametrize(
+    ("text", "income", "is_doubted"),
+    [
+        ("id;stress;income\nA;12,5;45.000", "45000", False),
+        ('id,stress,income\nA,12.5,"45,000"', "45000", False),
+        ("id,stress,income\nA,12,45 000", "45000", False),
+        ("id;stress;income\nA;12,5;3,250", "3.250", False),
+        ('id,ticked,income\nA,"1,2",3.250', "3.250", False),
+        ("id;stress;income\nA;12;45.000", "45.000", True),
+        ('id,stress,income\nA,12,"45,000"', "45,000", True),
+    ],
+)
+def test_thousands_are_read_as_the_tables_other_numbers_show(text, income, is_doubted):
+    roster = table(text)
+    assert (roster.entries[0].values["income"], bool(roster.notes)) == (income, is_doubted)
