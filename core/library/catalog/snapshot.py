@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +28,8 @@ class Snapshot:
     families: dict[int, Family]  # by name
     sessions: dict[int, Session]  # by family, then start
     privacy: Privacy
-    stored: dict[int, FamilyAttributes]  # by family
-
-    @cached_property
-    def courses(self) -> dict[int, Course]:
-        return {family_id: one.course for family_id, one in self.stored.items()}
+    courses: dict[int, Course]  # by family
+    stored: dict[int, FamilyAttributes]  # by family, and only for reading the next snapshot
 
 
 def read_snapshot(
@@ -86,6 +82,7 @@ def read_snapshot(
         {family.id: family for family in sorted(families.values(), key=lambda family: family.name)},
         with_shared_spans(in_order),
         privacy,
+        {family_id: one.course for family_id, one in stored.items()},
         stored,
     )
 
