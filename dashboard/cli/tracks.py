@@ -1,7 +1,7 @@
 """`hubbub tracks`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -70,7 +70,7 @@ def import_(
     from core.library.imports.tracks import import_tracks, track_files
 
     opened, failed = open_study(library, study), False
-    options = {
+    options: dict[str, Any] = {
         "family": family,
         "session": None if session is None else opened.sessions.get(session),
         "columns": column or (),

@@ -12,6 +12,7 @@ from core.data.records import Session
 from core.data.vocabulary import SOURCE_NAMES
 from core.formats.clock import clock_text
 from core.library.access.permissions import Permission
+from core.library.derived.courses import Course
 from core.library.derived.timeline import Timeline
 from core.library.study import Study
 from core.wording import minutes_text
@@ -19,7 +20,6 @@ from dashboard.charts.palette import SOUND_COLOURS
 from dashboard.charts.timeline import Stretch, timeline_figure
 from dashboard.components.mount import mount
 from dashboard.navigation import link
-from dashboard.widgets.feedback import showing_problems
 
 Cells = dict[str, Callable[[dict[str, Any]], str]]
 
@@ -60,7 +60,12 @@ def moment_list(
 
 
 def show_explorer(
-    study: Study, timeline: Timeline, lists: Sequence[dict[str, Any]], *, sounds: bool = True
+    study: Study,
+    timeline: Timeline,
+    lists: Sequence[dict[str, Any]],
+    *,
+    sounds: bool = True,
+    courses: dict[str, Course] | None = None,
 ) -> None:
     session, may_listen = timeline.session, study.can(Permission.LISTEN)
     key, view = f"explorer_{session.id}", current_view(session)
@@ -77,10 +82,6 @@ def show_explorer(
     ]
     shown = " to ".join(clock_text(session, at_s, seconds=view[1] - view[0] < 600) for at_s in view)
     spans = [*session.spans, *session.shared_spans]
-    courses = None
-    if sounds and session.tracks:
-        with showing_problems():  # a damaged track does not hide the rest
-            courses = study.tracks.courses(session)
     data = {
         "figure": timeline_figure(timeline, spans, view, sounds=sounds, flags=flags, courses=courses),
         "alt": f"Chaos, volume{' and sounds' if sounds else ''} from {shown}",

@@ -42,7 +42,7 @@ class Draft(NamedTuple):
 def drafted(new: NewTrack, folders: Folders) -> Iterator[Draft]:
     """The slow part of storing, for before the catalog is locked. Even a crash leaves nothing of it."""
     # Small ones stay in memory, since one RTTM file may hold more tracks than files can be open.
-    with tempfile.SpooledTemporaryFile(10**6, dir=folders.root) as file:
+    with tempfile.SpooledTemporaryFile(10**6, dir=str(folders.root)) as file:
         write_parquet(file, new.rows(), {})
         file.seek(0)
         yield Draft(replace(new.track, content_hash=hashlib.file_digest(file, "sha256").hexdigest()), file)
@@ -77,8 +77,10 @@ def read_links(connection: sa.Connection, recording_ids: sa.Select[int]) -> dict
     chosen = schema.tracks.select().where(_tracks.id.in_(theirs.with_only_columns(_links.track_id)))
     for row in connection.execute(chosen):
         values = {name: value for name, value in row._asdict().items() if name != "study_id"}
-        values |= {"kind": TrackKind(row.kind), "states": tuple(row.states)}
-        tracks[row.id] = Track(**values | {"withdrawn": tuple(map(tuple, row.withdrawn))})
+        withdrawn = tuple(map(tuple, row.withdrawn))
+        tracks[row.id] = replace(
+            Track(**values), kind=TrackKind(row.kind), states=tuple(row.states), withdrawn=withdrawn
+        )
     for row in connection.execute(theirs.order_by("id")):
         offset_s = math.inf if row.offset_s is None else row.offset_s
         links[row.recording_id].append(Link(tracks[row.track_id], row.onset_s, offset_s, row.shift_s))
