@@ -39,11 +39,10 @@ class Disclosure:
     """What a shared study holds, for whoever shares it."""
 
     attributes: tuple[str, ...]
-    dropped: Mapping[str, str]  # by name, why
+    dropped: Mapping[str, str]  # why, by the name of an attribute or a track
     consent: tuple[str, ...]  # the attributes that were asked
     families: int
     withheld: int  # families without consent
-    dropped_tracks: tuple[str, ...]  # what their columns begin with
 
 
 def is_consent(name: str) -> bool:

@@ -90,10 +90,7 @@ class SharedColumns:
 
     @cached_property
     def _numbers(self) -> set[str]:
-        disclosure = self.tables.study.disclosure
-        assert disclosure
-        tracks = self.tables.track_definitions
-        return _NUMBERS | {name for name in tracks if not name.startswith(disclosure.dropped_tracks)}
+        return _NUMBERS | self.tables.track_definitions.keys()
 
 
 def disclosure_in_words(disclosure: Disclosure) -> list[str]:

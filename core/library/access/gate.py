@@ -32,6 +32,11 @@ class Gate:
         return self.grant.user
 
     @property
+    def live(self) -> "Gate":
+        """Into the study as it is, where this one leads to a view of it."""
+        return self
+
+    @property
     def snapshot(self) -> Snapshot:
         """With every family."""
         snapshot = self.store.snapshot(self.id)

@@ -44,7 +44,7 @@ class Sessions:
         sessions = self.current(sessions)
         if not self._gate.store.freeze:
             with unless_unwritable():
-                refresh_outdated_flags(self._gate, sessions=sessions)
+                refresh_outdated_flags(self._gate.live, sessions=sessions)
         return self.current(sessions)
 
     def decide(self, sessions: Iterable[Session], decision: Decision, reason: str = "") -> None:

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from msgspec.structs import replace as with_fields
 
 from core.data.attributes import AGE_MONTHS, VISIT, words_of
-from core.data.records import Freeze, Session
+from core.data.records import Freeze, Part, Session
 from core.data.sharing import Disclosure, consents, is_consent, why_revealing
 from core.errors import HubbubError
 from core.library.access.gate import Gate
@@ -23,7 +23,6 @@ from core.library.catalog import schema
 from core.library.catalog.database import Database, ReadOnlyDatabase
 from core.library.catalog.snapshot import Snapshot
 from core.library.roster.attributes import all_stored
-from core.library.sessions.sessions import Sessions
 from core.library.views.view import ViewGate, ViewStore
 from core.models.card import Model, ModelSet
 from core.models.registry import NAMED_SETS
@@ -38,20 +37,16 @@ def shared_gate(gate: Gate, attributes: Sequence[str], consent: str | None) -> G
     gate.require(Permission.EXPORT)
     if gate.store.disclosure:
         raise HubbubError("This study is under pseudonyms already.")
-    now = gate.source if isinstance(gate, ViewGate) else gate
-    Sessions(gate).refreshed(gate.sessions())
     snapshot, models = gate.snapshot, ModelSet(*map(_unnamed, gate.models.models))
-    asked, agreed = _consenting(now, consent)
+    asked, agreed = _consenting(gate.live, consent)
     family_ids = snapshot.families.keys() & agreed if asked else set(snapshot.families)
     if asked and not family_ids:
         raise HubbubError(f"No family has a plain yes under '{asked[0]}', so there is nothing to share.")
     kept, dropped = _chosen(snapshot, attributes, family_ids)
-    tracks = _telling_tracks(snapshot)
-    dropped |= dict.fromkeys(tracks, "the name of this track, or of one of its states, gives too much away")
-    withheld = len(snapshot.families) - len(family_ids)
-    disclosure = Disclosure(kept, dropped, asked, len(family_ids), withheld, tuple(tracks.values()))
+    dropped |= _telling_tracks(snapshot)
+    disclosure = Disclosure(kept, dropped, asked, len(family_ids), len(snapshot.families) - len(family_ids))
     store = _SharedStore(gate, disclosure, family_ids, models)
-    return _SharedGate(store, gate.id, STUDY_NAME, gate.grant, source=now, unnamed=models)
+    return _SharedGate(store, gate.id, STUDY_NAME, gate.grant, source=gate, unnamed=models)
 
 
 def pseudonyms(gate: Gate) -> dict[str, str]:
@@ -72,7 +67,7 @@ class _SharedStore(ViewStore):
             models,
         )
         self._key, self._file = _key(gate), ReadOnlyDatabase(self.folders.catalog)
-        self._kept, self._has_visits = set(disclosure.attributes), VISIT not in disclosure.dropped
+        self._kept, self._dropped = set(disclosure.attributes), disclosure.dropped
 
     @property
     def freeze(self) -> Freeze | None:
@@ -100,8 +95,9 @@ class _SharedStore(ViewStore):
                 one,
                 family=families[one.family.id],
                 name=_pseudonym(self._key, "S", one.id),
+                parts=tuple(map(self._without_dropped_tracks, one.parts)),
                 attributes=self._only(one.attributes),
-                visit=one.visit if self._has_visits else None,
+                visit=None if VISIT in self._dropped else one.visit,
                 visit_attributes=self._only(one.visit_attributes),
                 notes="",
                 decision_reason="",
@@ -118,6 +114,10 @@ class _SharedStore(ViewStore):
             courses={},
         )
 
+    def _without_dropped_tracks(self, part: Part) -> Part:
+        links = tuple(link for link in part.recording.links if link.track.name not in self._dropped)
+        return replace(part, recording=replace(part.recording, links=links))
+
     def _only(self, attributes: dict[str, str]) -> dict[str, str]:
         return {name: text for name, text in attributes.items() if name in self._kept}
 
@@ -132,7 +132,7 @@ class _SharedGate(ViewGate):
 
     def log(self, action: str, subject: str) -> None:
         """With both names, so that a collaborator can be told what to delete once a family is gone."""
-        now = self.source.snapshot.families
+        now = self.live.snapshot.families
         real = {one.name: now[one.id].name for one in self.snapshot.families.values() if one.id in now}
         both = re.sub(r"\bF-\w+", lambda found: f"{real.get(found[0], '')} as {found[0]}", subject)
         super().log(f"{action} to share", both)
@@ -167,14 +167,15 @@ def _chosen(
 
 
 def _telling_tracks(snapshot: Snapshot) -> dict[str, str]:
-    """A track's name and states become the names of columns. Returns the columns' prefix, by its name."""
+    """A track's name and states become the names of measures. Returns why they may not, by the name."""
     words = defaultdict(set)
     for session in snapshot.sessions.values():
         for track in session.tracks:
             own = " ".join([track.name, track.unit, *track.states])
-            words[track.name, track.prefix].add((session.family.name, own))
+            words[track.name].add((session.family.name, own))
     ids = [family.name for family in snapshot.families.values()]
-    return {name: prefix for (name, prefix), own in words.items() if why_revealing("track", own, ids)}
+    found = {name: why_revealing("track", own, ids) for name, own in words.items()}
+    return {name: f"{why} in its name or states" for name, why in found.items() if why}
 
 
 def _attributes_of(session: Session) -> tuple[dict[str, str], ...]:

@@ -31,7 +31,6 @@ class _Thawed(NamedTuple):
     freeze: Freeze
     database: Database
     snapshot: Snapshot
-    as_now: set[int]  # the sessions whose audio, clock, marks and scores have not changed
 
 
 class FrozenStore(ViewStore):
@@ -39,6 +38,7 @@ class FrozenStore(ViewStore):
 
     def __init__(self, source: Store, freeze_id: int) -> None:
         self._source, self._id, self._last = source, freeze_id, Cache(1)
+        self.as_now: set[int] = set()  # the sessions whose audio, clock, marks and scores have not changed
         super().__init__(source)
         self.folders = _FrozenFolders(source.folders.root, self)
         self.scores = _FrozenScores(source.scores.folder, set())
@@ -79,10 +79,15 @@ class FrozenStore(ViewStore):
                     snapshot = read_snapshot(copy, row.study_id, self.folders.root)
                 database = ReadOnlyDatabase(self.folders.catalog, content_of(copy))
         now = self._source.snapshot(row.study_id).sessions
-        as_now = {key for key, one in snapshot.sessions.items() if key in now and _is_alike(one, now[key])}
-        as_now -= {key for key in as_now for one in now[key].recordings if one.content_hash in unscored}
+        self.as_now = {
+            key
+            for key, one in snapshot.sessions.items()
+            if key in now
+            and _is_alike(one, now[key])
+            and unscored.isdisjoint(its.content_hash for its in one.recordings)
+        }
         freeze = replace(freeze_of(row), losses=_losses(row.erased, len(withdrawn), hidden))
-        return _Thawed(freeze, database, snapshot, as_now)
+        return _Thawed(freeze, database, snapshot)
 
     def _flag_anew(self, copy: sa.Connection, snapshot: Snapshot, sessions: list[Session]) -> None:
         """A flag may speak of the time that was withdrawn."""
@@ -110,7 +115,7 @@ class _FrozenFolders(Folders):
 
     def derived(self, session_id: int) -> Path:
         """A session that has changed gets no folder, which a later deletion would not know of."""
-        return super().derived(session_id) if session_id in self.store._thawed.as_now else _NOWHERE
+        return super().derived(session_id) if session_id in self.store.as_now else _NOWHERE
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,16 @@ class ViewStore(Store):
 
 @dataclass(kw_only=True)
 class ViewGate(Gate):
-    source: Gate  # into the study as it is
+    source: Gate
+
+    @property
+    def live(self) -> Gate:
+        return self.source.live
 
     def log(self, action: str, subject: str) -> None:
         freeze = self.store.freeze
-        self.source.log(action, f"{subject} (freeze {freeze.name})" if freeze else subject)
+        self.live.log(action, f"{subject} (freeze {freeze.name})" if freeze else subject)
 
     def _check_grant(self, database: Database, revision: int) -> None:
-        now = self.source.store.database
+        now = self.live.store.database
         super()._check_grant(now, now.revision)
