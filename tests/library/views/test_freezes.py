@@ -82,7 +82,7 @@ def test_the_same_bytes_after_every_kind_of_change(library, study, sessions, fil
     set_goal(study, early.family, "TV", start=date(2026, 3, 1))
     live = files(study)
     study.freezes.create("paper")
-    before = {kind: files(study.frozen("paper"), ["daily"], kind) for kind in ("parquet",)}
+    before = {kind: files(study.frozen("paper"), ["daily"], kind) for kind in ("parquet", "xlsx")}
 
     study.editing.set_start(other, datetime(2026, 3, 5, 14))
     add_scored(study, runs((3, 5)), MORNING, "Cedar")

@@ -79,7 +79,7 @@ def all_text(folder):
                 content = b"".join(
                     book.read(name) for name in book.namelist() if "sheets/" in name or "docProps" in name
                 )
-                content = re.sub(rb'xmlns\S*="[^"]*"|2000-01-01T', b"", content)
+                content = re.sub(rb'xmlns\S*="[^"]*"', b"", content)
         elif path.suffix == ".parquet":
             content = (
                 pl.read_parquet(path).write_csv().encode() + pl.read_parquet_metadata(path)["hubbub"].encode()
@@ -90,7 +90,9 @@ def all_text(folder):
         )
 
 
-@pytest.mark.parametrize(("file_format", "what"), [("csv", SHAREABLE), ("parquet", ["daily"])])
+@pytest.mark.parametrize(
+    ("file_format", "what"), [("csv", SHAREABLE), ("parquet", ["daily"]), ("xlsx", ["sessions"])]
+)
 def test_nothing_of_the_study_is_in_it(study, tmp_path, file_format, what):
     study.freezes.create("Zora's paper")
     source = study if file_format == "csv" else study.frozen("Zora's paper")
