@@ -112,6 +112,7 @@ class _SharedStore(ViewStore):
             families={one.id: one for one in sorted(families.values(), key=lambda one: one.name)},
             sessions={one.id: one for one in sorted(sessions, key=lambda one: one.family.name)},
             courses={},
+            stored={},
         )
 
     def _without_dropped_tracks(self, part: Part) -> Part:
