@@ -3,6 +3,7 @@
 import os
 from unittest.mock import PropertyMock, patch
 
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.runtime.context import ContextProxy
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
@@ -16,6 +17,8 @@ class SignedInApp(AppTest):
         cookies = PropertyMock(return_value={cookie_name(self.library): self.token})
         with (
             patch.object(ContextProxy, "cookies", cookies),
+            # It would search every installed package for each page, and Hubbub uses only its own components.
+            patch.object(BidiComponentManager, "discover_and_register_components"),
             patch.dict(os.environ, HUBBUB_LIBRARY=str(self.library.folders.root)),
         ):
             return super()._run(*arguments, **options)

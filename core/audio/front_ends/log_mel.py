@@ -76,7 +76,7 @@ def corrected(patches: Patches, correction: Correction) -> Patches:
     if correction == UNCORRECTED:
         return patches
     over_floor = np.expm1((patches - FLOOR_DB) / _DB_PER_NEPER) * correction.power_by_band.astype(np.float32)
-    return FLOOR_DB + _DB_PER_NEPER * np.log1p(over_floor.clip(0))
+    return (FLOOR_DB + _DB_PER_NEPER * np.log1p(over_floor.clip(0))).astype(np.float32, copy=False)
 
 
 @cache
