@@ -1,6 +1,7 @@
 """A large library, made in seconds: a few generated days of scores, shared between many sessions."""
 
 import os
+from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -11,21 +12,21 @@ import soundfile
 from core.audio.chunk import GRID_S
 from core.data.tasks import LABEL_TASKS, TASKS
 from core.data.visits import Timetable, Unit, Visit
-from core.data.vocabulary import SEGMENT_S, TAGS
+from core.data.vocabulary import CRY, CRYING, NO_CRY, SEGMENT_S, TAGS
 from core.library.catalog import schema
 from core.library.derived.episodes import greatest_episodes, stored_episodes
 from core.library.derived.flags import flags_record
 from core.library.derived.hourly_sums import refresh_hourly_sums, stored_sums
-from core.library.derived.predictions import store_predictions
+from core.library.derived.predictions import stored_predictions
 from core.library.library import Library
-from core.library.sessions.labels import Label, Queue
+from core.library.sessions.labels import HEARD, Label, Queue
 from core.library.study import Study
 from tests.owner import library_of
 from tests.scores import insert_session, write_scores
 
 HOURS, RATE_HZ, KINDS_OF_DAY = 16, 16_000, 16
 FIRST_WEEK, MOST_VISITS = 12, 10  # a visit for each session, by age; any further ones belong to none
-LABELS_EACH = 15  # for each family and task
+LABELS_EACH = 5  # for each family and task
 FIRST_START = datetime(2026, 3, 16, 7, 12, 21)  # the days that follow have no clock change
 NAPS_S = ((9_000.0, 13_500.0), (26_000.0, 30_000.0), (48_000.0, HOURS * 3600.0))
 
@@ -68,30 +69,33 @@ def build_cohort(folder: Path, families: int, sessions_each: int) -> Study:
         ]
         connection.execute(schema.spans.insert(), naps)
     _sum_hours(study, kinds)
-    _label(study, rng)
+    _label(study, kinds, rng)
     return study
 
 
-def _label(study: Study, rng: np.random.Generator) -> None:
-    """Random clips of each family's first session, with random answers."""
-    labels = []
-    for family in study.families.all():
-        session = study.sessions.all(family)[0]
-        store_predictions(library_of(study), session, study.models)
-        for task in LABEL_TASKS:
-            classes = TASKS[task].labels
-            for onset_s in rng.choice(range(0, HOURS * 3600, GRID_S), LABELS_EACH, replace=False).tolist():
-                place = onset_s, onset_s + TASKS[task].window_s
-                labels.append(
-                    Label(
-                        session.recordings[0].id,
-                        task,
-                        str(rng.choice(classes)),
-                        *place,
-                        "at random",
-                        Queue.RANDOM,
-                    )
-                )
+def _label(study: Study, kinds: dict[int, int], rng: np.random.Generator) -> None:
+    """Random clips from all sessions, with random answers. Days of one kind share their predictions."""
+    labels, sessions, models, briefs = [], study.sessions.all(), study.models, {}
+    for task in LABEL_TASKS:
+        drawn = Counter(rng.integers(len(sessions), size=LABELS_EACH * len(study.families.all())).tolist())
+        for index, count in drawn.items():
+            session, recording_id = sessions[index], sessions[index].recordings[0].id
+            if (key := (kinds[session.id], task)) not in briefs:
+                briefs[key] = session.start, study.predictions.of(session, models, task)
+            start, table = briefs[key]
+            days = (session.start - start).days
+            moved = table.with_columns(
+                pl.col("hour") + 24 * days, pl.col("day") + days, recording_id=pl.lit(recording_id, pl.Int64)
+            )
+            stored_predictions(library_of(study), session, models, task).store(moved)
+            questions = {task: TASKS[task].labels} | (
+                {CRYING: (CRY, NO_CRY)} if TASKS[task].asks_crying else {}
+            )
+            for onset_s in rng.choice(range(0, HOURS * 3600, GRID_S), count, replace=False).tolist():
+                place = onset_s, onset_s + TASKS[task].window_s, "at random", Queue.RANDOM
+                answers = [(question, str(rng.choice(names))) for question, names in questions.items()]
+                answers += [(task, HEARD)] * TASKS[task].classes_overlap
+                labels += [Label(recording_id, *answer, *place) for answer in answers]
     study.label_imports.add("benchmark", labels)
 
 

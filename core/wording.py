@@ -41,6 +41,11 @@ def count_text(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
+def in_sentence(title: str) -> str:
+    """Lower case, except for a word such as "TV"."""
+    return title if title[:2].isupper() else title[:1].lower() + title[1:]
+
+
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 

@@ -35,6 +35,8 @@ def main(folder: Path) -> None:
         followed = Library(folder).study("demo")
         show(page, f"/family?study=demo&family={family_of(followed, followed.goals.all()[0]).name}", 1100)
         save(page, "family")
+        show(page, "/compare?study=demo&measure=Medium+chaos&by=arm&over=visit", 1000)
+        save(page, "compare")
         page.emulate_media(color_scheme="dark")
         show(page, f"/sounds?{family}", 1060)
         save(page, "sounds")

@@ -33,6 +33,7 @@ if evaluation.windows.is_empty():
         f"unknown. {ENOUGH_LABELS} random clips take about ten minutes to label, and give a first figure."
     )
     offer_pages(study, review="Label clips", import_labels="Import labels")
+    results.show_presence(evaluation, "all")
     st.subheader("What the papers found", anchor=False)
     results.show_references(evaluation)
     st.stop()
@@ -85,6 +86,7 @@ if classes.open:
         results.show_classes(study, evaluation, subset)
 if minutes.open:
     with minutes:
+        results.show_trust(study, evaluation)
         results.show_minutes(evaluation)
 if checks.open:
     with checks:

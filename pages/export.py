@@ -4,6 +4,7 @@ import streamlit as st
 
 from core.analysis.export.annotations import ANNOTATIONS
 from core.analysis.export.contents import SHAREABLE, TABLES
+from core.analysis.export.estimates import ESTIMATES
 from core.analysis.export.folder import USUAL_TABLES
 from core.analysis.export.methods import methods_paragraph
 from core.wording import count_text, minutes_text
@@ -11,6 +12,7 @@ from dashboard.context import current_study
 from dashboard.navigation import link
 from dashboard.widgets import browsing, exporting
 from dashboard.widgets.browsing import scope_parameters
+from dashboard.widgets.estimates import choose_grouping
 
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 LONG_EXPORT_S = 500 * 3600  # of audio
@@ -58,6 +60,10 @@ with right.container(gap="xxsmall"):
         what += [
             name for name, title in ANNOTATIONS.items() if st.checkbox(title, key=name, bind="query-params")
         ]
+if ESTIMATES in what:
+    with browsing.controls():
+        by, over = choose_grouping(exported.sessions.all(), "Estimates by", "All families")
+    terms = {**terms, "by": by or [], "over": over or []}
 
 recorded_s = float(selection.hours["recorded_s"].cast(float).sum())
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -72,6 +78,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
 browsing.show_left_out(selection)
 with st.expander("Methods, for a paper"):
-    st.code(methods_paragraph(study, selection.scope), language=None, wrap_lines=True)
+    st.code(
+        methods_paragraph(study, selection.scope, with_estimates=ESTIMATES in what),
+        language=None,
+        wrap_lines=True,
+    )
 if not freeze:
     exporting.offer_to_freeze(now)

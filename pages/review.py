@@ -1,13 +1,14 @@
 import streamlit as st
 
+from core.analysis.estimates.plan import AIMED_AT, labelling_plan
+from core.analysis.estimates.trust import ON_SCREEN
 from core.analysis.evaluation.evaluation import evaluate
-from core.analysis.evaluation.judging import ENOUGH_LABELS
 from core.analysis.review import DOUBLE_CODED_SHARE
 from core.data.tasks import TASKS
 from core.formats.clock import clock_text
 from dashboard.accuracy.checks import show_coders, show_detector
 from dashboard.accuracy.own_labels import show_own_labels
-from dashboard.accuracy.rubric import ADVICE, QUESTIONS, choices
+from dashboard.accuracy.rubric import ADVICE, QUESTIONS, WITH_CRYING, choices
 from dashboard.accuracy.widgets import choose_task, mount_styled
 from dashboard.context import current_study
 from dashboard.navigation import link, offer_pages
@@ -63,12 +64,19 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             width=140,
         )
         wish |= {"family": only, "double_coded_share": percent / 100}
+    with_crying = TASKS[task].asks_crying and st.toggle(
+        "Mark crying too",
+        True,
+        key="crying",
+        bind="query-params",
+        help="It lets Hubbub check and correct crying and household high chaos.",
+    )
 st.caption(f"{purpose} {ADVICE[task]}")
 
 urls = {name: link(f"api/review/{name}", study) for name in ("next", "save", "undo")}
-mount_styled(
-    "review", {"wish": wish, "urls": urls, "choices": choices(task), "question": QUESTIONS[task]}, "review"
-)
+question = f"{QUESTIONS[task]} {WITH_CRYING}" if with_crying else QUESTIONS[task]
+keys = choices(task, with_crying=with_crying)
+mount_styled("review", {"wish": wish, "urls": urls, "choices": keys, "question": question}, "review")
 
 show_own_labels(study, task)
 
@@ -77,9 +85,9 @@ clips = evaluation.windows.filter(turn=0)
 labelled = clips.drop_nulls("truth")  # as Evaluation counts them
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown(
-        f"Your labels are saved as you go. At the last update there were **{len(labelled):,}**, "
-        f"**{labelled['unfiltered'].sum():,}** of them random or continuous. "
-        f"Validation needs {ENOUGH_LABELS} of those; 300 from several families are better."
+        f"Your labels are saved as you go. At the last update there were **{len(labelled):,}**, of which "
+        f"**{labelled['unfiltered'].sum():,}** were random or continuous. "
+        f"{labelling_plan(study, AIMED_AT[task])}"
     )
     st.button("Update figures", icon=":material/refresh:", type="tertiary")
 if soundless := len(clips) - len(labelled):
@@ -90,4 +98,4 @@ with left:
 if TASKS[task].checks_detector:
     with right:
         show_detector(evaluation)
-show_provenance(study)
+show_provenance(study, ON_SCREEN[task])

@@ -1,6 +1,7 @@
 """Chooses clips for a person to label, and keeps their answers."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -8,11 +9,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 from numpy.random import Generator
+from numpy.typing import NDArray
 
+from core.analysis.estimates.clips import random_windows
+from core.analysis.estimates.strata import catching_up
 from core.analysis.evaluation.windows import KEY, TOLERANCE_S, study_windows
 from core.data.records import Session
 from core.data.tasks import TASKS
-from core.data.vocabulary import LabelTask
+from core.data.vocabulary import CRY, CRYING, NO_CRY, LabelTask
 from core.errors import HubbubError
 from core.library.access.permissions import Permission
 from core.library.sessions.labels import HEARD, UNFILTERED, Label, Queue, usable_stretches
@@ -22,6 +26,7 @@ ReviewQueue = Literal["random", "continuous", "candidates", "uncertain"]
 
 DOUBLE_CODED_SHARE = 0.1  # as in Khan et al.
 SESSIONS_PER_BATCH = 6  # that candidates and uncertain clips are drawn from
+OVERDRAWN = 500  # times as many random clips as are wanted, for the most urgent to be taken from
 SECOND_OPINION_EVERY = 4  # clips, while any are due
 
 
@@ -37,6 +42,7 @@ class ReviewClip(NamedTuple):
 class Saved(NamedTuple):
     label_ids: list[int]
     model_answer: str | None  # None until the session is scored
+    model_crying: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,9 +79,7 @@ class Review:
         if queue == "continuous":
             fresh = self._in_order(playable, from_elapsed_s, done)
         elif queue == "random":
-            fresh = self._at_random(playable, 2 * count + len(done), rng).join(
-                done, on=KEY, how="anti", maintain_order="left"
-            )
+            fresh = self._at_random(playable, 2 * count, done, rng)
         else:
             fresh = self._by_model(playable, queue, count, done, rng)
         by_id = {session.id: session for session in playable}
@@ -90,9 +94,14 @@ class Review:
         return clips[:count]
 
     def save(self, clip: ReviewClip, labels: Sequence[str]) -> Saved:
-        """One level, or every sound heard with the main one first. No sounds means none of the seven."""
+        """One level, or every sound heard with the main one first. No sounds means none of the seven.
+
+        A level may come with CRY or NO_CRY.
+        """
         session, kind = self.study.sessions.get(clip.session_id), TASKS[self.task]
         offset_s = clip.onset_s + kind.window_s
+        crying = [name for name in labels if kind.asks_crying and name in (CRY, NO_CRY)][:1]
+        labels = [name for name in labels if name not in crying]
         if not set(labels) <= set(kind.labels) or not (len(labels) == 1 or kind.classes_overlap):
             raise HubbubError("Choose one level, or any of the sounds.")
         fits = usable_stretches([session]).filter(
@@ -104,11 +113,14 @@ class Review:
             raise HubbubError("This clip has been excluded or withdrawn, so it was not labelled. Skip it.")
         place = clip.onset_s, offset_s, self.study.user.name, Queue(clip.queue)
         names = [*labels, HEARD] if kind.classes_overlap else labels
-        ids = self.study.labels.add(Label(clip.recording_id, self.task, name, *place) for name in names)
+        ids = self.study.labels.add(
+            Label(clip.recording_id, CRYING if name in crying else self.task, name, *place)
+            for name in (*names, *crying)
+        )
         table = self.study.predictions.of(session, self.study.models, self.task)
         here = (pl.col("recording_id") == clip.recording_id) & (pl.col("onset_s") == clip.onset_s)
-        found = table.filter(here)["predicted"].to_list() if table is not None else []
-        return Saved(ids, kind.labels[found[0]] if found else None)
+        found = table.filter(here).select("predicted", "infant_cry").rows() if table is not None else []
+        return Saved(ids, kind.labels[found[0][0]], found[0][1]) if found else Saved(ids, None)
 
     def _cells(self, sessions: Sequence[Session]) -> pl.DataFrame:
         """Each usable stretch with the `first` of its whole windows, and their `count`."""
@@ -117,15 +129,33 @@ class Review:
         count = (((end_s + TOLERANCE_S) // window_s).cast(pl.Int64) - first).clip(0)
         return usable_stretches(sessions).select("session_id", "recording_id", first=first, count=count)
 
-    def _at_random(self, sessions: Sequence[Session], count: int, rng: Generator) -> pl.DataFrame:
-        """Every second of recorded time is as likely as any other."""
-        cells, window_s = self._cells(sessions), float(TASKS[self.task].window_s)
+    def _at_random(
+        self, sessions: Sequence[Session], count: int, done: pl.DataFrame, rng: Generator
+    ) -> pl.DataFrame:
+        """Every second is as likely as any other, but sessions that labelling has missed catch up."""
+        cells, window_s = self._cells(sessions).filter(pl.col("count") > 0), float(TASKS[self.task].window_s)
+        if cells.is_empty():
+            return cells.select("session_id", "recording_id", onset_s=pl.lit(0.0)).clear()
         ends = cells["count"].cum_sum().to_numpy()
-        total = int(cells["count"].sum())
-        drawn = rng.choice(total, min(count, total), replace=False)
+        drawn = rng.choice(ends[-1], min(count * OVERDRAWN + len(done), ends[-1]), replace=False)
         stretch = np.searchsorted(ends, drawn, side="right")
         cell = pl.col("first") + pl.col("count") - pl.Series(ends[stretch] - drawn, dtype=pl.Int64)
-        return cells[stretch].select("session_id", "recording_id", onset_s=cell * window_s)
+        # An exponential race puts an even sample in the order of a weighted one.
+        turn = rng.exponential(size=len(drawn)) / self._urgency(sessions, cells)[stretch]
+        windows = cells[stretch].select("session_id", "recording_id", onset_s=cell * window_s)
+        return windows[np.argsort(turn)].join(done, on=KEY, how="anti", maintain_order="left")
+
+    def _urgency(self, sessions: Sequence[Session], cells: pl.DataFrame) -> NDArray[np.float64]:
+        known = {one.id: (one.family.name, one.start and one.start.timestamp()) for one in sessions}
+        sizes = cells.group_by("session_id", maintain_order=True).agg(pl.sum("count")).rows()
+        table = pl.DataFrame(
+            [(key, *known[key], size) for key, size in sizes],
+            {"session_id": pl.Int64, "family": pl.String, "start_s": pl.Float64, "seconds": pl.Float64},
+            orient="row",
+        )
+        labels = Counter(random_windows(self.study, self.task).unique("draw", keep="first")["session_id"])
+        weights = catching_up(table, np.array([labels[key] for key, _ in sizes]))
+        return cells["session_id"].replace_strict(table["session_id"], weights).to_numpy()
 
     def _in_order(
         self, sessions: Sequence[Session], from_elapsed_s: float, done: pl.DataFrame
@@ -149,7 +179,7 @@ class Review:
     def _by_model(
         self, sessions: Sequence[Session], queue: ReviewQueue, count: int, done: pl.DataFrame, rng: Generator
     ) -> pl.DataFrame:
-        found, models = [self._at_random([], 0, rng)], self.study.models
+        found, models = [self._at_random([], 0, done, rng)], self.study.models
         for index in rng.permutation(len(sessions)):
             table = self.study.predictions.of(sessions[index], models, self.task)
             if table is None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from core.data.vocabulary import LEVEL_NAMES, LEVELS, TAG_NAMES, TAGS
+from core.data.vocabulary import CRY, LEVEL_NAMES, LEVELS, NO_CRY, SOUND_NAMES, TAG_NAMES, TAGS
 from core.errors import HubbubError
 from core.formats.annotations.marks import Mark
 from core.formats.cells import heading_key
@@ -17,6 +17,8 @@ HOLDS_LEVELS = "chaos"  # said of a tier
 MEANINGS = {
     **{str(level): f"Chaos {level}: {name}" for level, name in zip(LEVELS, LEVEL_NAMES, strict=True)},
     **TAG_NAMES,
+    CRY: SOUND_NAMES[CRY],
+    NO_CRY: "No infant crying",
     "heard": "A stretch annotated throughout",
     IGNORE: "Leave out",
 }
@@ -31,7 +33,7 @@ _NUMBER = re.compile(
 _WORDS = {
     **{f"{word}{suffix}": level for word, level in _LEVEL_WORDS.items() for suffix in ("", "chaos")},
     **{heading_key(name): meaning for meaning, name in MEANINGS.items()},
-    **{heading_key(meaning): meaning for meaning in (*TAGS, "heard", IGNORE)},
+    **{heading_key(meaning): meaning for meaning in (*TAGS, CRY, NO_CRY, "heard", IGNORE)},
     "television": "tv",
     "percussivenoise": "percussive",
     "householdappliance": "appliance",
@@ -98,7 +100,7 @@ class LabelMapping:
             return given
         usual = standard_meaning(text)
         # With a tier for each sound, the text is any mark at all, such as "1".
-        if (of_tier := standard_meaning(tier)) in (*TAGS, "heard") and usual not in TAGS:
+        if (of_tier := standard_meaning(tier)) in (*TAGS, CRY, "heard") and usual not in (*TAGS, NO_CRY):
             return IGNORE if _fold(text) in _ABSENT else of_tier
         if _fold(text) in _NOT_LABELLED:
             return IGNORE

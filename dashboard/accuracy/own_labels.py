@@ -6,7 +6,7 @@ import polars as pl
 import streamlit as st
 
 from core.data.tasks import TASKS
-from core.data.vocabulary import LabelTask
+from core.data.vocabulary import CRY, CRYING, NO_CRY, SOUND_NAMES, LabelTask
 from core.formats.clock import clock_text
 from core.library.sessions.labels import HEARD
 from core.library.study import Study
@@ -25,10 +25,11 @@ def show_own_labels(study: Study, task: LabelTask) -> None:
 
 def _offer_changes(study: Study, task: LabelTask) -> None:
     names = dict(zip(TASKS[task].labels, TASKS[task].class_names, strict=True))
+    is_own = pl.col("import_id").is_null() & (pl.col("coder") == study.user.name)
     clips = {
         row["id"][0]: row
         for row in study.labels.table(task)
-        .filter(pl.col("import_id").is_null(), coder=study.user.name)
+        .filter(is_own)
         .group_by("session_id", "recording_id", "onset_s", "offset_s", maintain_order=True)
         .agg("id", pl.col("label").filter(pl.col("label") != HEARD))
         .reverse()
@@ -58,10 +59,18 @@ def _offer_changes(study: Study, task: LabelTask) -> None:
     else:
         index = list(names).index(clip["label"][-1])
         labels = [st.radio("Level", list(names), index, names.__getitem__, key=key, horizontal=True)]
+    crying = study.labels.table(CRYING).filter(
+        is_own, TASKS[task].asks_crying, recording_id=clip["recording_id"], onset_s=clip["onset_s"]
+    )
+    cried = CRY in crying["label"]
+    cries = bool(len(crying)) and st.checkbox(SOUND_NAMES[CRY], cried, key=f"{key}_crying")
     with st.container(horizontal=True):
-        if st.button("Change label", type="primary", disabled=labels == clip["label"], key=f"{key}_change"):
+        is_same = (labels, cries) == (clip["label"], cried)
+        if st.button("Change label", type="primary", disabled=is_same, key=f"{key}_change"):
+            if cries != cried:
+                study.labels.relabel(crying["id"].to_list(), [CRY if cries else NO_CRY])
             study.labels.relabel(clip["id"], [*labels, HEARD] if TASKS[task].classes_overlap else labels)
             done("Your label was changed.")
         if st.button("Remove label", key=f"{key}_remove"):
-            study.labels.undo(clip["id"])
+            study.labels.undo([*clip["id"], *crying["id"]])
             done("Your label was removed. The clip may be offered again.")

@@ -5,14 +5,17 @@ from itertools import product
 import polars as pl
 import streamlit as st
 
+from core.analysis.estimates.correctable import CORRECTABLE
+from core.analysis.estimates.trust import trust
 from core.analysis.evaluation.caveats import basis, pooled_row
 from core.analysis.evaluation.evaluation import POOLED, Evaluation
-from core.analysis.evaluation.judging import ENOUGH_PER_ROW, Judged
+from core.analysis.evaluation.judging import ENOUGH_LABELS, ENOUGH_PER_ROW, Judged
 from core.analysis.evaluation.measures import ENOUGH_PER_PERIOD
 from core.analysis.evaluation.metrics import METRIC_NAMES, confusion
 from core.analysis.evaluation.references import FORMATS, REFERENCES
 from core.analysis.evaluation.validation import CROSS_VALIDATED
 from core.data.tasks import TASKS
+from core.data.vocabulary import CRY, SOUND_NAMES
 from core.formats.clock import clock_text
 from core.library.access.permissions import Permission
 from core.library.study import Study
@@ -101,22 +104,52 @@ def show_classes(study: Study, evaluation: Evaluation, subset: str) -> None:
             show_table(
                 table.with_columns(note=_NOTE), {"class": "Class", "n": "Labels", **_FIGURES, "note": "Note"}
             )
+    show_presence(evaluation, subset)
+
+
+def show_presence(evaluation: Evaluation, subset: str) -> None:
     if len(presence := evaluation.presence.filter(subset=subset)):
-        st.subheader("Each sound on its own", anchor=False)
+        overlap = TASKS[evaluation.task].classes_overlap
+        st.subheader("Each sound on its own" if overlap else "Crying", anchor=False)
         headings = {"class": "Sound", "model": "Model", "n": "Clips", "n_present": "With the sound"}
         show_table(_named(evaluation, presence), headings | _FIGURES)
         st.caption(
-            "Above, the model's top sound is right when it is any that the coder heard. Here, each sound is "
-            f"checked as summaries count it, overlaps included. Under {ENOUGH_PER_ROW} clips with a sound "
-            "are too few."
+            "Above, the model's top sound is right when it is any that the coder heard. "
+            * overlap
+            + "Here, each sound is checked as summaries count it, overlaps included. "
+            f"Under {ENOUGH_PER_ROW} clips with a sound are too few."
         )
+
+
+def show_trust(study: Study, evaluation: Evaluation) -> None:
+    found = [
+        trust(study, name)
+        for name, one in CORRECTABLE.items()
+        if one.task == evaluation.task and one.top == 1
+    ]
+    rows = [
+        (
+            one.title,
+            one.word,
+            *(60 * end if one.error else None for end in one.error or (0, 0, 0)),
+            one.labels or None,
+        )
+        for one in found
+    ]
+    headings = {"title": "Measure", "word": "Status", "error": "Too many (+) or few (−)"}
+    headings |= {"low": "95% from", "high": "to", "labels": "Random labels"}
+    types = (str, str, float, float, float, int)
+    st.subheader("Minutes in an hour, over the whole study", anchor=False)
+    table = pl.DataFrame(rows, dict(zip(headings, types, strict=True)), orient="row")
+    show_table(table, headings, **dict.fromkeys(("error", "low", "high"), "%+.1f"))
+    st.caption(f"The study's models against its random labels. A measure needs {ENOUGH_LABELS} of them.")
 
 
 def show_minutes(evaluation: Evaluation) -> None:
     if evaluation.minutes.is_empty():
-        st.info(
-            f"This needs {ENOUGH_PER_PERIOD} random or continuous labels within one hour or one day of a "
-            "session."
+        st.caption(
+            f"The error of single hours or days needs {ENOUGH_PER_PERIOD} random or continuous labels within "
+            "one of them."
         )
         return
     for column, period in zip(st.columns(2, gap="medium"), ("hour", "day"), strict=True):
@@ -159,8 +192,9 @@ def show_references(evaluation: Evaluation) -> None:
 
 
 def _named(evaluation: Evaluation, table: pl.DataFrame) -> pl.DataFrame:
+    kind = TASKS[evaluation.task]
     return table.with_columns(
-        pl.col("class").replace(list(TASKS[evaluation.task].labels), list(TASKS[evaluation.task].class_names))
+        pl.col("class").replace([*kind.labels, CRY], [*kind.class_names, SOUND_NAMES[CRY]])
     )
 
 

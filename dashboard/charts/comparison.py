@@ -1,94 +1,10 @@
-"""Families side by side. A dot is a family, and a bar or a band is a 95% interval across families."""
+"""A measure by hour and over time. A band is a 95% interval across families."""
 
-import numpy as np
 import polars as pl
 
 from core.analysis.summaries.comparison import Comparison
-from core.wording import count_text, minutes_text
-from dashboard.charts.palette import ACCENT, GROUP_COLOURS, NEUTRAL, Figure, faded, label, margin
-
-MOST_NAMES = 40
-MOST_DAY_DOTS = 600
-
-
-def side_by_side(comparison: Comparison) -> Figure:
-    """From the highest family to the lowest, each with its single days."""
-    families = comparison.families.sort("value", "family", descending=[True, False]).with_row_index("x")
-    days = comparison.days.join(families.select("family", "x"), on="family")
-    behind: Figure
-    if len(days) <= MOST_DAY_DOTS:
-        behind = {"mode": "markers", "x": days["x"].to_list(), "y": days["value"].to_list()}
-    else:  # a line from each family's lowest day to its highest
-        ends = days.group_by("x").agg(low=pl.min("value"), high=pl.max("value")).with_columns(gap=np.nan)
-        behind = {
-            "mode": "lines",
-            "x": np.repeat(ends["x"].to_numpy(), 3),
-            "y": ends.drop("x").to_numpy().ravel(),
-        }
-    pale = {
-        "marker": {"size": 6, "color": faded(NEUTRAL, 0.55)},
-        "line": {"width": 1, "color": faded(NEUTRAL, 0.45)},
-    }
-    named = len(families) <= MOST_NAMES
-    axis: Figure = {"range": [-0.7, len(families) - 0.3]}
-    if named:
-        axis |= {
-            "tickvals": families["x"].to_list(),
-            "ticktext": [_short(name) for name in families["family"]],
-        }
-    else:
-        axis |= {
-            "showticklabels": False,
-            "title": {"text": "Families, from highest to lowest. Point at one for its name."},
-        }
-    dots = _family_dots(comparison, families, families["x"].to_numpy(), ACCENT, 13 if named else 6)
-    return _figure(comparison, [{"type": "scatter", "hoverinfo": "skip", **behind, **pale}, dots], axis)
-
-
-def by_group(comparison: Comparison) -> Figure:
-    means, names, data = (
-        comparison.groups.rows_by_key("group", named=True, unique=True),
-        comparison.group_names,
-        [],
-    )
-    for at, name in enumerate(names):
-        own, mean, colour = comparison.families.filter(group=name), means[name], _colour(at)
-        spread = 0.2 * ((np.arange(len(own)) * 0.618 + 0.5) % 1 - 0.5)
-        data.append(_family_dots(comparison, own, at - 0.12 + spread, faded(colour, 0.6), 8))
-        summary: Figure = {
-            "type": "scatter",
-            "mode": "markers",
-            "x": [at + 0.12],
-            "y": [mean["mean"]],
-            "hoverinfo": "text",
-        }
-        summary |= {
-            "text": [_estimate(comparison, mean)],
-            "marker": {"size": 11, "color": colour, "symbol": "diamond"},
-        }
-        if mean["low"] is not None:
-            reach = {"array": [mean["high"] - mean["mean"]], "arrayminus": [mean["mean"] - mean["low"]]}
-            summary["error_y"] = reach | {"color": colour, "thickness": 2, "width": 5}
-        data.append(summary)
-    ticks = [
-        f"{_short(name)}<br>{count_text(means[name]['families'], 'family', 'families')}" for name in names
-    ]
-    axis = {"tickvals": list(range(len(names))), "ticktext": ticks, "range": [-0.6, len(names) - 0.4]}
-    return _figure(comparison, data, axis | {"title": {"text": label(comparison.attribute)}})
-
-
-def against(comparison: Comparison) -> Figure:
-    x = np.array([comparison.numbers[name] for name in comparison.families["group"]])
-    data = [_family_dots(comparison, comparison.families, x, faded(ACCENT, 0.7), 9 if len(x) < 300 else 5)]
-    if line := comparison.line:
-        ends = np.array([x.min(), x.max()])
-        fit = {
-            "x": ends,
-            "y": line.intercept + line.slope * ends,
-            "line": {"color": GROUP_COLOURS[1], "width": 2},
-        }
-        data.append({"type": "scatter", "mode": "lines", "hoverinfo": "skip", **fit})
-    return _figure(comparison, data, {"title": {"text": label(comparison.attribute)}})
+from core.data.attributes import attribute_title
+from dashboard.charts.palette import GROUP_COLOURS, Figure, faded, label, margin
 
 
 def by_hour(comparison: Comparison, table: pl.DataFrame) -> Figure:
@@ -120,22 +36,15 @@ def _curves(comparison: Comparison, table: pl.DataFrame, axis: Figure) -> Figure
     data: list[Figure] = []
     for (name, run), rows in table.group_by("group", "run", maintain_order=True):
         at = own_names.index(name) if name in own_names else 0
-        if len(band := rows.drop_nulls("low")):
-            x, y = [*band["x"], *band["x"][::-1]], [*band["low"], *band["high"][::-1]]
-            shade = {
-                "fill": "toself",
-                "fillcolor": faded(_colour(at), 0.2),
-                "line": {"width": int(len(band) == 1), "color": _colour(at)},
-            }
+        if len(known := rows.drop_nulls("low")):
             data.append(
-                {"type": "scatter", "mode": "lines", "x": x, "y": y, "hoverinfo": "skip", "showlegend": False}
-                | shade
+                band(known["x"].to_list(), known["low"].to_list(), known["high"].to_list(), group_colour(at))
             )
         data.append(
             {
                 "type": "scatter",
                 "mode": "lines+markers",
-                "name": _short(name),
+                "name": short_name(name),
                 "legendrank": at,
                 "showlegend": run == 0,
                 "x": rows["x"].to_list(),
@@ -144,11 +53,15 @@ def _curves(comparison: Comparison, table: pl.DataFrame, axis: Figure) -> Figure
                     f"{label(name)}<br>{_estimate(comparison, row)}" for row in rows.iter_rows(named=True)
                 ],
                 "hoverinfo": "text",
-                "line": {"color": _colour(at), "width": 2},
+                "line": {"color": group_colour(at), "width": 2},
             }
         )
-    figure = _figure(comparison, data, axis)
-    title = comparison.attribute if comparison.attribute and table["group"][0] in own_names else ""
+    figure = chart_of(comparison, data, axis)
+    title = (
+        attribute_title(comparison.attribute)
+        if comparison.attribute and table["group"][0] in own_names
+        else ""
+    )
     figure["layout"] |= {
         **margin(62, 50, top=46),
         "showlegend": True,
@@ -161,25 +74,21 @@ def _curves(comparison: Comparison, table: pl.DataFrame, axis: Figure) -> Figure
     return figure
 
 
-def _family_dots(
-    comparison: Comparison, families: pl.DataFrame, x: np.ndarray, colour: str, size: int
-) -> Figure:
-    rows = families.select("family", "value", "counted_min").rows()
+def band(x: list[float], low: list[float], high: list[float], colour: str, opacity: float = 0.2) -> Figure:
     return {
         "type": "scatter",
-        "mode": "markers",
-        "x": x,
-        "y": families["value"].to_list(),
-        "text": [
-            f"{label(name)}: {comparison.measure.text(value)}<br>over {minutes_text(minutes)}"
-            for name, value, minutes in rows
-        ],
-        "hoverinfo": "text",
-        "marker": {"size": size, "color": colour},
+        "mode": "lines",
+        "x": [*x, *x[::-1]],
+        "y": [*low, *high[::-1]],
+        "fill": "toself",
+        "fillcolor": faded(colour, opacity),
+        "line": {"width": int(len(x) == 1), "color": colour},
+        "hoverinfo": "skip",
+        "showlegend": False,
     }
 
 
-def _figure(comparison: Comparison, data: list[Figure], xaxis: Figure) -> Figure:
+def chart_of(comparison: Comparison, data: list[Figure], xaxis: Figure) -> Figure:
     measure = comparison.measure
     yaxis = {
         "title": {"text": f"{measure.title} ({measure.unit})"},
@@ -198,9 +107,9 @@ def _estimate(comparison: Comparison, row: dict[str, float]) -> str:
     return f"{text(row['mean'])} ({text(row['low'])} to {text(row['high'])}), {row['families']} families"
 
 
-def _colour(index: int) -> str:
+def group_colour(index: int) -> str:
     return GROUP_COLOURS[index % len(GROUP_COLOURS)]
 
 
-def _short(name: str) -> str:
+def short_name(name: str) -> str:
     return label(name if len(name) <= 28 else f"{name[:27]}…")

@@ -28,8 +28,8 @@ def export(
         typer.Option(
             metavar="NAMES",
             help="Any of segments, tags, joined, episodes, minutes, five_minutes, hourly, daily, families, "
-            "sessions, labels, goals, textgrid, eaf, audacity and childproject, separated by commas; or all. "
-            "With tracks, also grid_1s, grid_5s, grid_60s and track_agreement. "
+            "estimates, sessions, labels, goals, textgrid, eaf, audacity and childproject, separated by "
+            "commas; or all. With tracks, also grid_1s, grid_5s, grid_60s and track_agreement. "
             "Default: segments,tags,hourly,daily.",
         ),
     ] = None,
@@ -38,6 +38,13 @@ def export(
     ] = "csv",
     family: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Only this family. Repeat for more.")
+    ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="ATTRIBUTE", help="Estimates for its groups, or a slope on a number."),
+    ] = None,
+    over: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Estimates of change over visit or age_months.")
     ] = None,
     without: WithoutOption = None,
     all_hours: AllTimeOption = False,
@@ -89,6 +96,8 @@ def export(
             file_format.lower(),
             sessions=sessions if family else None,
             scope=Scope.of(opened, omit_named(_split(without)), all_time=all_hours),
+            by=by,
+            over=over,
             progress=progress,
         )
     say(f"Exported to {out}. README.txt there says what each file holds.")

@@ -145,6 +145,8 @@ def evaluate(
     study: StudyOption = "main",
 ) -> None:
     """Compare models with the study's labels, per family and pooled."""
+    from core.analysis.estimates.correctable import CORRECTABLE
+    from core.analysis.estimates.trust import trust, trust_line
     from core.analysis.evaluation.caveats import headline, notes
     from core.analysis.evaluation.files import evaluate_study, write_evaluation
     from core.analysis.evaluation.validation import validation_status
@@ -159,4 +161,6 @@ def evaluate(
         for note in notes(evaluation):
             warn(note)
     say(f"{validation_status(opened)}.")
+    if checked := [name for name in CORRECTABLE if trust(opened, name).error]:
+        say(trust_line(opened, checked))
     say(f"Wrote {', '.join(written)} to {out}.")

@@ -1,5 +1,6 @@
 // Plays clips and takes a key for each. It talks to the server itself, so no page run lies between two clips.
 const REFILL_BELOW = 5
+const CRY = "infant_cry", NO_CRY = "no_cry"
 
 class Reviewer {
   constructor(settings) {
@@ -7,6 +8,7 @@ class Reviewer {
     this.waiting = [] // the first is on screen
     this.past = [] // labelled or skipped, for undo
     this.marked = []
+    this.asksCrying = this.choices.some((choice) => choice.label === CRY)
     this.requests = Promise.resolve() // saves and undos reach the server in order
     this.audio = clipAudio((error) => this.fail(error), { onplaying: () => this.began() })
     this.build()
@@ -41,7 +43,7 @@ class Reviewer {
     if (!this.start.hidden || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return
     if (event.target.closest("input, textarea, [role=listbox]")) return
     const digit = event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] // by position, so Shift and any layout work
-    const choice = this.choices.find((one) => one.key === digit)
+    const choice = this.choices.find((one) => one.key === (digit ?? event.key.toUpperCase()))
     const actions = { " ": this.replay, s: this.skip, u: this.undo, backspace: this.undo, enter: this.confirm }
     const action = choice ? () => this.choose(choice, event.shiftKey) : actions[event.key.toLowerCase()]
     if (!action) return
@@ -119,20 +121,21 @@ class Reviewer {
     if (!this.heard) return
     if (label === null) return this.answer([])
     const others = this.marked.filter((one) => one !== label)
-    if (andMore && this.wish.task === "tags") this.mark(this.marked.includes(label) ? others : [...others, label])
+    if (label === CRY || (andMore && this.wish.task === "tags")) this.mark(this.marked.includes(label) ? others : [...others, label])
     else this.answer([...new Set([...this.marked, label])])
   }
 
   confirm() {
-    if (this.heard && this.marked.length) this.answer(this.marked)
+    if (this.heard && this.marked.some((label) => label !== CRY)) this.answer(this.marked)
   }
 
   answer(labels) {
     const entry = this.advance(labels)
     this.requests = this.requests.then(async () => {
       try {
-        entry.saved = await this.post("save", { task: this.wish.task, clip: entry.clip, labels })
-        this.reveal(labels, entry.saved.model_answer)
+        const answers = this.asksCrying && !labels.includes(CRY) ? [...labels, NO_CRY] : labels
+        entry.saved = await this.post("save", { task: this.wish.task, clip: entry.clip, labels: answers })
+        this.reveal(labels, entry.saved)
       } catch (error) {
         this.problem.textContent = `Your last label was not saved, so that clip is back. ${error.message}`
         this.bringBack(entry)
@@ -140,13 +143,13 @@ class Reviewer {
     })
   }
 
-  reveal(labels, modelAnswer) {
+  reveal(labels, { model_answer: answer, model_crying: crying }) {
     const named = (label) => {
       const { name, colour } = this.choices.find((choice) => choice.label === label)
       return swatch(name, colour)
     }
-    const model = modelAnswer === null ? "has not scored it yet" : named(modelAnswer)
-    this.last.replaceChildren("Last clip. You: ", ...(labels.length ? labels : [null]).map(named), "The model: ", model)
+    const model = answer === null ? ["has not scored it yet"] : (this.asksCrying && crying ? [CRY, answer] : [answer]).map(named)
+    this.last.replaceChildren("Last clip. You: ", ...(labels.length ? labels : [null]).map(named), "The model: ", ...model)
   }
 
   skip() {

@@ -15,4 +15,4 @@ def warm_up(library: Library) -> None:
             study = library.study(name)
             study.hourly_sums.of(study.sessions.all())
             trust_line(study, list(CORRECTABLE))
-    import_module("statsmodels.regression.mixed_linear_model")  # for Compare
+    import_module("scipy.optimize")  # for Compare

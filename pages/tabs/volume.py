@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.analysis.summaries.measures import LEVEL_SHARES
 from core.analysis.summaries.moments import VolumeAndChaos
 from core.data.records import Session
 from core.data.vocabulary import LEVEL_NAMES
@@ -42,7 +43,7 @@ def explore(session: Session, found: VolumeAndChaos) -> None:
 
 
 study = current_study()
-browsing.show_heading(study, "Is chaos just loudness?")
+browsing.show_heading(study, "Is chaos just loudness?", LEVEL_SHARES)
 session = browsing.chosen_scored_session(study)
 found = VolumeAndChaos.of(study.results.recent_timeline(session))
 if found.by_level.is_empty():

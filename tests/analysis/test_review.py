@@ -1,13 +1,20 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.cohort import silent_wav
+from core.analysis.estimates.plan import labelling_plan
+from core.analysis.evaluation.evaluation import evaluate
 from core.analysis.review import Review
 from core.data.records import SpanKind
 from core.errors import AccessError, HubbubError
 from core.library.access.permissions import Role
 from core.library.sessions.labels import Queue
+from tests.erring import add_day
 from tests.labelling import add_session, label, member, scored_families
+from tests.scores import add_scored, runs
 
 
 @pytest.fixture
@@ -87,3 +94,50 @@ def test_tags_are_saved_with_the_stretch_that_was_heard(study, sessions):
     assert study.labels.table().filter(pl.col("offset_s") == 4)["label"].to_list() == ["tv", "music", "heard"]
     with pytest.raises(AccessError, match="listen"):
         Review(member(study, "Ben", Role.RESEARCHER), "tags")
+
+
+def test_sessions_that_came_late_catch_up_and_the_plan_keeps_its_word(study, tmp_path):
+    rng, audio = np.random.default_rng(0), silent_wav(tmp_path / "hour.wav", 3600)
+    days = [add_day(study, rng, f"F{number}", path=audio) for number in range(6)]
+    review = Review(study, "chaos")
+
+    def label_next(count):
+        by_id = {day.session.id: day for day in days}
+        clips = review.next_clips("random", [day.session for day in days], count, rng=rng)
+        study.labels.add(
+            label(day.session, day.truth[int(clip.onset_s // 5)], clip.onset_s, clip.offset_s, "owner")
+            for clip in clips
+            for day in [by_id[clip.session_id]]
+        )
+        return {by_id[clip.session_id].session.family.name for clip in clips}
+
+    def plan():
+        return labelling_plan(study, "chaos_medium_share")
+
+    assert (
+        plan()
+        == "About 100 more random clips (10 min) would give the first corrected figure for medium chaos."
+    )
+    assert len(label_next(300)) == 6
+    _, more, *_, aim = map(float, re.findall(r"\d+(?:\.\d+)?", plan()))
+    label_next(int(more))
+    assert float(re.search(r"±([\d.]+) ", plan())[1]) == pytest.approx(aim, rel=0.15)
+
+    days.append(add_day(study, rng, "late", path=audio))
+    assert label_next(12) == {"late"}
+
+
+def test_crying_is_saved_with_a_level_and_evaluated(study, tmp_path):
+    audio = silent_wav(tmp_path / "minute.wav", 60)
+    session = add_scored(study, runs((3, 1)), sounds={"cry": [(0, 20)]}, path=audio)
+    review = Review(study, "chaos")
+    clips = review.next_clips("continuous", [session], 12)
+    saved = [review.save(clip, ["3", "infant_cry" if 5 <= clip.onset_s < 35 else "no_cry"]) for clip in clips]
+    assert [one.model_crying for one in saved] == [True] * 4 + [False] * 8
+    figures = evaluate(study, "chaos").presence.filter(subset="unfiltered")
+    assert figures.select("class", "n", "n_present", "precision", "recall").rows() == [
+        ("infant_cry", 12, 6, 0.75, 0.5)
+    ]
+    for answer in ["infant_cry"], ["3", "infant_cry", "no_cry"]:
+        with pytest.raises(HubbubError, match="one level"):
+            review.save(clips[0], answer)

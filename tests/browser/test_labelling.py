@@ -22,7 +22,7 @@ def press(page, *keys, saves=True):
 
 
 def stored(study):
-    return study.labels.table().select("label", "onset_s", "queue").rows()
+    return study.labels.table().remove(task="crying").select("label", "onset_s", "queue").rows()
 
 
 def test_label_by_keyboard_with_skip_and_undo(page, serve, study, tmp_path):
@@ -35,12 +35,15 @@ def test_label_by_keyboard_with_skip_and_undo(page, serve, study, tmp_path):
     press(page, "2")
     expect(page.locator(".hb-last")).to_have_text("Last clip. You: MediumThe model: None")
     press(page, "s", saves=False)
-    press(page, "3")
+    press(page, "c", "Enter", "3")
+    expect(page.locator(".hb-last")).to_contain_text("You: Infant cryingHigh")
+    assert study.labels.table("crying")["label"].to_list() == ["no_cry", "infant_cry"]
     assert stored(study) == [("2", 0, "continuous"), ("3", 10, "continuous")]
     press(page, "u", saves=False)
     expect(page.get_by_text("Undone")).to_be_visible()
     press(page, "1")
     assert stored(study)[1:] == [("1", 10, "continuous")]
+    assert study.labels.table("crying")["label"].to_list() == ["no_cry", "no_cry"]
 
     page.get_by_role("radio", name="Sound classes").click()
     expect(page.get_by_text("None of these")).to_be_visible()
@@ -99,7 +102,7 @@ def test_replace_an_import_and_mend_an_own_label(page, serve, study, tmp_path):
     expect(page.get_by_text("It replaces import 1")).to_be_visible()
     assert stored(study)[2:] == [("music", 40, "selected")]
 
-    page.get_by_role("link", name="Review").click()
+    page.get_by_test_id("stMain").get_by_role("link", name="Review").click()
     page.get_by_role("radio", name="Sound classes").click()
     expect(page.get_by_text("there were 1, 0 of them")).to_be_visible()  # as Evaluation counts
     page.get_by_text("Your earlier labels").click()

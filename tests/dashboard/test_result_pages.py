@@ -111,7 +111,7 @@ def test_pages_report_and_export_give_the_same_numbers(library, study, tmp_path)
     assert components(shown(library, "families", without="Sleep"))[0]["families"][0]["high"] == pytest.approx(
         0.294
     )
-    assert "**29.4%**" in words(shown(library, "compare", without="Sleep"))
+    assert "29.4% by the model" in words(shown(library, "compare", without="Sleep"))
     assert "In 8 h 20 min on 1 day" in words(sounds := shown(library, "sounds", without="Sleep"))
     assert "**TV** (4.0%)" in words(sounds)
     sentence = "Chaos was high for 2 h 27 min (29%)"

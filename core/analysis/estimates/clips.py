@@ -29,21 +29,24 @@ def random_windows(study: Study, task: LabelTask) -> pl.DataFrame:
         if TASKS[task].asks_crying:
             crying = _drawn(study_windows(study, CRYING)).select(*PLACE, crying=pl.col("truth") == 1)
             windows = windows.join(crying, on=PLACE, how="full", coalesce=True)
-        return _with_draws(_unlearnt(study, task, windows, getattr(study.models, task)))
+        return _with_draws(unlearnt(study, task, windows, getattr(study.models, task)))
 
     return study.labels.cached(("random windows", task, study.models.key), gather)
 
 
 def random_clips(study: Study, task: LabelTask) -> pl.DataFrame:
     """Those of `random_windows` that are scored, with the columns of `Predictions`."""
-    return with_predictions(study, task, study.models, random_windows(study, task))[0]
+    return study.labels.cached(
+        ("random clips", task, study.models.key),
+        lambda: with_predictions(study, task, study.models, random_windows(study, task))[0],
+    )
 
 
 def _drawn(windows: pl.DataFrame) -> pl.DataFrame:
     return first_opinions(windows).filter(queue=Queue.RANDOM.value)
 
 
-def _unlearnt(study: Study, task: LabelTask, windows: pl.DataFrame, model: Model) -> pl.DataFrame:
+def unlearnt(study: Study, task: LabelTask, windows: pl.DataFrame, model: Model) -> pl.DataFrame:
     """In a recording that it learnt from, only clips that were first heard on Review after its training."""
     is_learnt = pl.col("content_hash").is_in(list(model.card.trained_on_audio))
     fair, doubtful = windows.filter(~is_learnt), windows.filter(is_learnt)

@@ -14,9 +14,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from core.analysis.estimates.correctable import Correctable
+from core.analysis.estimates.mixed import Fit
 from core.analysis.estimates.strata import Strata, find_strata
 from core.analysis.evaluation.judging import ENOUGH_LABELS, ENOUGH_PER_ROW
-from core.analysis.summaries.intervals import Z_95, Fit, Floats, Indices, Interval, indices, t_95
+from core.analysis.summaries.intervals import Z_95, Floats, Indices, Interval, indices, t_95
 
 UNREACHED_SHARE = 0.05  # of a figure's time may lie where labelling has not been,
 UNREACHED_LABELS = 6  # or as much as would hold this many labels

@@ -31,7 +31,8 @@ class Reliability(NamedTuple):
         days = count_text(self.days_needed, "day") if self.days_needed else f"more than {MOST_DAYS} days"
         return (
             f"A stable figure for one family needs {days}: its days{' at one visit' * self.within_visits} "
-            f"agree with an ICC of {icc:.2f} (95% interval {low:.2f} to {high:.2f}; {self.families:,} families)."
+            f"agree with an ICC of {icc:.2f} (95% interval {low:.2f} to {high:.2f}; "
+            f"{self.families:,} families)."
         )
 
 
@@ -40,7 +41,9 @@ def reliability(days: pl.DataFrame) -> Reliability | None:
     days = days.drop_nulls("value")
     for within_visits in True, False:
         rows = days.drop_nulls("visit") if within_visits else days.with_columns(visit=None)
-        units = rows.group_by("family", "visit").agg(n=pl.len(), mean=pl.mean("value"), var=pl.var("value"))
+        units = rows.group_by("family", "visit", maintain_order=True).agg(
+            n=pl.len(), mean=pl.mean("value"), var=pl.var("value")
+        )
         families = units.filter(pl.col("n") > 1)["family"].n_unique()
         if families >= FEWEST_FAMILIES:
             return (icc := _icc(units)) and Reliability(icc, families, within_visits)

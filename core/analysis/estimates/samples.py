@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from core.analysis.estimates.clips import random_clips
+from core.analysis.estimates.clips import random_clips, random_windows
 from core.analysis.estimates.correctable import CORRECTABLE
 from core.analysis.estimates.correction import Sample
 from core.analysis.evaluation.judging import ENOUGH_LABELS
@@ -22,6 +22,10 @@ _MEASURES = [one for one in MEASURES if one.name in CORRECTABLE]
 class Samples:
     selection: Selection
     _clips: dict[LabelTask, pl.DataFrame] = field(default_factory=dict)
+
+    def labelled(self, study: Study, name: str) -> Sample | None:
+        """None at once in a study without random labels."""
+        return self.of(study, name) if len(random_windows(study, CORRECTABLE[name].task)) else None
 
     def of(self, study: Study, name: str) -> Sample:
         """`name` is one of CORRECTABLE."""

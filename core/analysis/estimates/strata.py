@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from core.analysis.summaries.intervals import Floats, Indices, indices
 
 SPLIT_COST = 9.0  # in deviance: what a split must explain
+NEXT_LABELS = 50
 FEWEST_IN_A_THIN_STRATUM, THIN = 5, 0.25  # labels, in one with under this share of the mean rate
 
 
@@ -44,6 +45,17 @@ def find_strata(sessions: pl.DataFrame, counts: Indices) -> Strata:
     rate = labels / np.bincount(stratum, exposure)
     reached = (labels >= FEWEST_IN_A_THIN_STRATUM) | (rate > THIN * counts.sum() / exposure.sum())
     return Strata(stratum, rate[stratum] * exposure, reached[stratum])
+
+
+def catching_up(sessions: pl.DataFrame, counts: Indices) -> Floats:
+    """How likely a second of each session should be, for the next labels to fill the thinnest strata."""
+    seconds = sessions["seconds"].to_numpy()
+    stratum = find_strata(sessions, counts).stratum
+    sizes = np.bincount(stratum, seconds)
+    rates = np.bincount(stratum, counts) / sizes
+    levels = np.append(np.sort(rates), rates.max() + NEXT_LABELS / sizes.sum())
+    level = np.interp(NEXT_LABELS, (levels[:, None] - rates).clip(0) @ sizes, levels)
+    return (1 - rates / level).clip(1e-6)[stratum]
 
 
 def _partition(

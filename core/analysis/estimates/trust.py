@@ -15,9 +15,10 @@ from core.analysis.evaluation.metrics import confusion, kappa
 from core.analysis.evaluation.validation import NOT_VALIDATED
 from core.analysis.summaries.intervals import Interval, indices
 from core.data.measures import MEASURES
+from core.data.vocabulary import SOUND_NAMES
 from core.library.study import Study
 from core.library.unchecked import with_every_family
-from core.wording import listed
+from core.wording import in_sentence, listed
 
 UNRELIABLE_BELOW_KAPPA = 0.4
 FEWEST_TO_JUDGE = 10  # clips in which the model or a coder found it, and clips in which one of them did not
@@ -30,6 +31,8 @@ LEVELS_AND_CRYING = (
     "infant_cry_share",
 )
 """What a summary speaks of."""
+SOUNDS = tuple(f"{sound}_share" for sound in SOUND_NAMES)
+ON_SCREEN = {"chaos": LEVELS_AND_CRYING, "tags": SOUNDS}
 
 
 class Status(Enum):
@@ -137,17 +140,14 @@ def _judge(sample: Sample, correction: Correction, *, is_partial: bool) -> Trust
 
 
 def _line(found: Sequence[Trust]) -> str:
-    def title(one: Trust) -> str:
-        return one.title if one.title.isupper() else one.title.lower()
-
     checked = [one for one in found if one.error]
-    unchecked = [title(one) for one in found if one.status is Status.UNCHECKED]
+    unchecked = [in_sentence(one.title) for one in found if one.status is Status.UNCHECKED]
     sentences = [f"{one.title} {one.verdict}." for one in found if one.status is Status.MEASURED]
     if checked:
         where = " of part of the recordings" if any(one.is_partial for one in checked) else ""
         by_verdict: dict[str, list[str]] = {}
         for one in checked:
-            by_verdict.setdefault(one.verdict, []).append(title(one))
+            by_verdict.setdefault(one.verdict, []).append(in_sentence(one.title))
         verdicts = (
             f"{'each of ' * (len(titles) > 1)}{listed(titles)} {verdict}"
             for verdict, titles in by_verdict.items()

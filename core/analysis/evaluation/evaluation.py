@@ -16,12 +16,13 @@ from core.analysis.evaluation.judging import (
     LevelColumn,
     family_confusions,
     judge,
+    with_predictions,
 )
 from core.analysis.evaluation.measures import Record
 from core.analysis.evaluation.metrics import METRIC_NAMES, family_intervals, metrics, paired_test, per_class
 from core.analysis.evaluation.windows import KEY, first_opinions, study_windows
 from core.data.tasks import TASKS
-from core.data.vocabulary import LabelTask
+from core.data.vocabulary import CRY, CRYING, LabelTask
 from core.errors import HubbubError
 from core.library.access.permissions import Permission
 from core.library.study import Study
@@ -41,6 +42,8 @@ class Evaluation:
     windows: pl.DataFrame
     """Every coder's."""
     judged: tuple[Judged, ...]
+    crying: pl.DataFrame
+    """The scored clips that a coder listened to for crying, with the event model's name as `model`."""
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -165,6 +168,10 @@ class Evaluation:
             for judged, subset in product(self.judged if TASKS[self.task].classes_overlap else (), SUBSETS)
             for record in measures.sound_presence(judged.rows.filter(SUBSETS[subset]))
         ]
+        for subset in ("all", "unfiltered", "filtered") if len(self.crying) else ():
+            if len(rows := self.crying.filter(SUBSETS[subset])):
+                figures = measures.detection(CRY, rows["truth"], rows["infant_cry"])
+                records.append({"model": rows["model"][0], "subset": subset} | figures)
         return self._table(
             records,
             **dict.fromkeys(("model", "subset", "class"), str),
@@ -216,6 +223,12 @@ def evaluate(
     windows = study_windows(study, task)
     chosen = {model.name: model for model in models or [getattr(study.models, task)]}
     firsts = first_opinions(windows)
-    return Evaluation(
-        task, level, windows, tuple(judge(study, task, one, firsts, level) for one in chosen.values())
-    )
+    judged = tuple(judge(study, task, one, firsts, level) for one in chosen.values())
+    return Evaluation(task, level, windows, judged, _crying(study, task))
+
+
+def _crying(study: Study, task: LabelTask) -> pl.DataFrame:
+    if not TASKS[task].asks_crying:
+        return pl.DataFrame()
+    rows, _ = with_predictions(study, task, study.models, first_opinions(study_windows(study, CRYING)))
+    return rows.with_columns(model=pl.lit(study.models.events.name))

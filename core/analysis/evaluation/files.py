@@ -24,7 +24,7 @@ classes.csv      precision, recall and F1 of each class, pooled. n counts its la
 confusion.csv    how many windows of each label got each answer, pooled.
 comparisons.csv  paired t-tests of the families' weighted F1, on the labels that two models share.
 minutes.csv      the model's minutes of each class less the coders', per hour and day, on unfiltered labels.
-presence.csv     each sound against its threshold, where coders listened for it throughout.
+presence.csv     crying, and each sound against its threshold, where coders listened for it throughout.
 detector.csv     the high-chaos detector's recall, precision and gain over random sampling.
 coders.csv       agreement between coders on the windows that both labelled.
 
@@ -55,7 +55,7 @@ def evaluate_study(
             evaluate(study, task, [one for one in models if one.card.task == task], level)
             for task in LABEL_TASKS
         )
-        return [evaluation for evaluation in each if len(evaluation.windows)]
+        return [evaluation for evaluation in each if len(evaluation.windows) or len(evaluation.crying)]
 
     if not (evaluations := evaluated()):
         raise HubbubError(

@@ -86,14 +86,14 @@ def minute_errors(unfiltered_rows: pl.DataFrame, task: LabelTask) -> list[Record
 
 def sound_presence(tag_rows: pl.DataFrame) -> list[Record]:
     """Each sound on its own against its threshold, in windows where somebody listened for it throughout."""
-    records = []
-    for tag in TAGS:
-        rows = tag_rows.filter(pl.col(f"listened_{tag}"), pl.col(tag).is_not_null())
-        if len(rows):
-            matrix = confusion(rows[tag], rows[f"has_{tag}"], 2)
-            figures = {name: float(values[1]) for name, values in per_class(matrix)._asdict().items()}
-            records.append({"class": tag, "n": len(rows), "n_present": int(matrix[1].sum()), **figures})
-    return records
+    listened = {tag: tag_rows.filter(pl.col(f"listened_{tag}"), pl.col(tag).is_not_null()) for tag in TAGS}
+    return [detection(tag, rows[tag], rows[f"has_{tag}"]) for tag, rows in listened.items() if len(rows)]
+
+
+def detection(name: str, heard: pl.Series, found: pl.Series) -> Record:
+    matrix = confusion(heard, found, 2)
+    figures = {figure: float(values[1]) for figure, values in per_class(matrix)._asdict().items()}
+    return {"class": name, "n": len(heard), "n_present": int(matrix[1].sum()), **figures}
 
 
 def coder_agreement(windows: pl.DataFrame, task: LabelTask) -> list[Record]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from core.analysis.export import goals, labels, tracks
+from core.analysis.export import estimates, goals, labels, tracks
 from core.analysis.export.tables import Pieces, Tables
 from core.analysis.overview import flow
 from core.analysis.overview.standing import Standing
@@ -54,6 +54,12 @@ TABLES = {
     "hourly": _shareable("A row per clock hour", Tables.hourly),
     "daily": _shareable("A row per family and date, measured over the daytime window", Tables.daily),
     "families": _shareable("A row per family, over its included days", Tables.families),
+    estimates.ESTIMATES: Table(
+        "Means, differences and slopes, by the model and corrected with random labels",
+        estimates.estimates,
+        definitions=estimates.DEFINITIONS,
+        shared=estimates.DEFINITIONS,
+    ),
     "sessions": _shareable(
         "A row per session, with its start, files, flags and decision", Tables.sessions, needs_scores=False
     ),

@@ -12,6 +12,7 @@ from core import __version__
 from core.analysis.export import shared
 from core.analysis.export.annotations import ANNOTATIONS, annotation_files
 from core.analysis.export.contents import SHAREABLE, TABLES
+from core.analysis.export.estimates import ESTIMATES, views
 from core.analysis.export.methods import about, origin_in_words
 from core.analysis.export.recognition import exported_files
 from core.analysis.export.tables import Tables
@@ -40,10 +41,17 @@ def export(
     *,
     sessions: Sequence[Session] | None = None,
     scope: Scope | None = None,
+    by: str | None = None,
+    over: str | None = None,
     progress: Progress = no_progress,
 ) -> Selection:
-    """`what` names TABLES and ANNOTATIONS. By default it takes every session, and the study's daytime."""
-    job = Export(study, what, file_format, sessions, scope, lambda share: progress(share / 10))
+    """`what` names TABLES and ANNOTATIONS. By default it takes every session, and the study's daytime.
+
+    Estimates are given `by` an attribute, and `over` "visit" or "age_months".
+    """
+    job = Export(
+        study, what, file_format, sessions, scope, lambda share: progress(share / 10), by=by, over=over
+    )
     with replacing_files(Path(out), "export", exported_files) as create:
         job.write(create, lambda share: progress(0.1 + 0.9 * share))
     return job.selection
@@ -60,6 +68,9 @@ class Export:
         sessions: Sequence[Session] | None,
         scope: Scope | None,
         progress: Progress | None = None,
+        *,
+        by: str | None = None,
+        over: str | None = None,
     ) -> None:
         study.require(Permission.EXPORT)
         study = study.holding_models()
@@ -69,6 +80,8 @@ class Export:
                 raise HubbubError(f"'{unknown[0]}' cannot be exported. Choose from: {', '.join(known)}.")
         if study.disclosure and (barred := [name for name in what if name not in SHAREABLE]):
             raise HubbubError(f"'{barred[0]}' cannot be shared. Choose from: {', '.join(SHAREABLE)}.")
+        if (by or over) and ESTIMATES not in what:
+            raise HubbubError("--by and --over are for estimates. Add --what estimates.")
         if sessions is None:
             sessions = study.sessions.all()
         elif study.disclosure:  # those with consent, in the pseudonyms' order
@@ -92,13 +105,22 @@ class Export:
                 f"There is nothing scored to export from the study '{study.name}'. Add recordings and run "
                 f"`hubbub work`, or choose another study: {', '.join(study.user_studies())}."
             )
+        self.by, self.over = by, over
+        if by or over:
+            views(study, self.selection, by, over)
         count = count_text(len(exported), "session")
         families = ", ".join(dict.fromkeys(session.family.name for session in exported))
         study.log("exported", f"{', '.join(self.what)} of {count}: {families}")
 
     def write(self, create: Create, progress: Progress = no_progress) -> None:
-        facts, step = about(self.study, self.selection.scope), 0
-        tables = Tables(self.study, self.selection, lambda share: progress((step + share) / len(self.what)))
+        facts, step = about(self.study, self.selection.scope, with_estimates=ESTIMATES in self.what), 0
+        tables = Tables(
+            self.study,
+            self.selection,
+            lambda share: progress((step + share) / len(self.what)),
+            self.by,
+            self.over,
+        )
         columns = shared.SharedColumns(tables)
         dictionary: dict[tuple[str, str], tuple[str, str]] = {}
 

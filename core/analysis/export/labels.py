@@ -3,12 +3,14 @@
 import polars as pl
 
 from core.analysis.export.tables import Pieces, Tables
+from core.data.vocabulary import CRY, NO_CRY
 from core.library.sessions.labels import HEARD, Queue
 
 DEFINITIONS = {
-    "task": "What was judged.",
-    "label": f"A level of chaos, 0 to 3, or a sound. '{HEARD}' marks a stretch that was listened to "
-    f"throughout, so that a sound not labelled there is absent; '{HEARD}:tv' says so of one sound.",
+    "task": "What was judged: chaos, tags or crying.",
+    "label": f"A level of chaos, 0 to 3, a sound, or {CRY} or {NO_CRY}. '{HEARD}' marks a stretch that was "
+    "listened to throughout, so that a sound not labelled there is absent; "
+    f"'{HEARD}:tv' says so of one sound.",
     "coder": "Who gave the label.",
     "queue": f"How the clip came to be labelled: {', '.join(Queue)}. Only random and continuous ones "
     "describe an ordinary day.",

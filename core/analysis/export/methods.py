@@ -4,11 +4,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 from core import __version__
+from core.analysis.estimates.clips import random_clips
+from core.analysis.evaluation.judging import ENOUGH_LABELS
 from core.analysis.evaluation.validation import validation_status
 from core.analysis.export.shared import CAUTION
 from core.analysis.provenance import SIMULATED
 from core.analysis.summaries.dictionary import SMOOTHING
 from core.analysis.summaries.selection import Scope
+from core.data.tasks import LABEL_TASKS
 from core.data.vocabulary import LOUDEST_QUIET_DBFS, QUIET_DBFS
 from core.library.study import Study
 
@@ -18,9 +21,15 @@ PAPERS = (
     "Khan, M. N. H., Li, J., McElwain, N. L., Hasegawa-Johnson, M., and Islam, B. (2024). Sound tagging in "
     "infant-centric home soundscapes.",
 )
+ESTIMATION_PAPERS = (
+    "Angelopoulos, A. N., Bates, S., Fannjiang, C., Jordan, M. I., and Zrnic, T. (2023). Prediction-powered "
+    "inference. Science.",
+    "Pustejovsky, J. E., and Tipton, E. (2018). Small-sample methods for cluster-robust variance estimation "
+    "and hypothesis testing in fixed effects models. Journal of Business & Economic Statistics.",
+)
 
 
-def about(study: Study, scope: Scope) -> dict[str, Any]:
+def about(study: Study, scope: Scope, *, with_estimates: bool = False) -> dict[str, Any]:
     cards = [model.card for model in study.models.models]
     others = {card.citation for card in cards if card.citation and not card.citation.startswith("Khante")}
     return {
@@ -46,8 +55,8 @@ def about(study: Study, scope: Scope) -> dict[str, Any]:
             "quiet_below_dbfs": QUIET_DBFS,
             "quiet_follows_floor": study.models.chaos.card.quiet_follows_floor,
         },
-        "methods": methods_paragraph(study, scope),
-        "references": [*PAPERS, *sorted(others)],
+        "methods": methods_paragraph(study, scope, with_estimates=with_estimates),
+        "references": [*PAPERS, *ESTIMATION_PAPERS * with_estimates, *sorted(others)],
     }
 
 
@@ -77,7 +86,7 @@ def origin_in_words(facts: dict[str, Any]) -> str:
     return f"{words} {facts.get('losses', '')}".rstrip()
 
 
-def methods_paragraph(study: Study, scope: Scope) -> str:
+def methods_paragraph(study: Study, scope: Scope, *, with_estimates: bool = False) -> str:
     chaos, tags, events = (f"{model.card.title} ({model.name})" for model in study.models.models)
     capped = " Segments of steady noise alone were capped at low chaos."
     corrected = capped if study.models.chaos.card.corrects_steady_noise else ""
@@ -97,5 +106,27 @@ def methods_paragraph(study: Study, scope: Scope) -> str:
         "each family's local clock, weighted by seconds. Rejected sessions, excluded time, time without "
         "signal from the microphone, and time that an earlier session of the family also recorded did not "
         "count. Household high chaos was high chaos in which no infant crying was detected. "
-        f"{SMOOTHING} {validation_status(study)}."
+        f"{SMOOTHING} {validation_status(study)}.{_estimation(study) if with_estimates else ''}"
+    )
+
+
+def _estimation(study: Study) -> str:
+    text = (
+        " A family's time was pooled within each group and visit or age. Means, differences, changes and "
+        "slopes come from a linear mixed model with a random intercept for each family (REML), with 95% "
+        "intervals from the CR2 cluster-robust variance over families and Satterthwaite's degrees of "
+        "freedom (Pustejovsky and Tipton, 2018), not adjusted for multiple comparisons. Between-day "
+        "reliability is the one-way intraclass correlation."
+    )
+    chaos, tags = (len(random_clips(study, task)) for task in LABEL_TASKS)
+    if max(chaos, tags) < ENOUGH_LABELS:
+        return f"{text} There were too few random labels to correct the estimates for the models' errors."
+    return (
+        f"{text} Corrected estimates use prediction-powered inference (Angelopoulos et al., 2023), with "
+        f"those of the study's randomly drawn clips ({chaos:,} labelled for chaos or crying and {tags:,} for "
+        "sounds, none used to train the models) that lay in the counted time. Each session's figure was "
+        "recalibrated by a regression of the labels on the model's answers, and the residuals were added "
+        "back within each group and visit, weighted by the inverse of the rate at which their sessions had "
+        "been sampled, as estimated from where the clips fell. The intervals hold the uncertainty of both "
+        "families and labels, and treat the first coder's label as the truth."
     )

@@ -45,6 +45,8 @@ class Tables:
     study: Study
     selection: Selection
     advance: Progress  # told the share of the present table that is done
+    by: str | None = None  # the attributes of estimates
+    over: str | None = None
 
     def segments(self) -> Pieces:
         for timeline in self.timelines():

@@ -30,7 +30,7 @@ class GoalMeasure:
 
     @property
     def name(self) -> str:
-        return _name(self.item)
+        return self.item.name
 
     @property
     def unit(self) -> str:
@@ -66,7 +66,7 @@ def goal_measures(study: Study, family: Family) -> dict[str, GoalMeasure]:
     }
     found = {}
     for item in menu(sessions).values():
-        name = _name(item)
+        name = item.name
         # A share of something else, such as of adult speech, has no minutes beside it.
         is_time = name.endswith("_share") and f"{name.removesuffix('_share')}_min" in covered
         found[name] = GoalMeasure(item, is_time, covered.get(name, COUNTED))
@@ -153,10 +153,6 @@ def goal_title(goal: Goal, measure: GoalMeasure) -> str:
 def goal_terms(goal: Goal) -> str:
     until = f" until {date_text(goal.end)}" if goal.end else ""
     return f"{goal.hours}, from {date_text(goal.start)}{until}"
-
-
-def _name(item: MenuItem) -> str:
-    return item.value.meta.root_names()[0]
 
 
 def _check(goal: Goal, measure: GoalMeasure) -> None:

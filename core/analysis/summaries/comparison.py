@@ -1,22 +1,24 @@
 """Families side by side, grouped by an attribute or set against one."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import polars as pl
 
 from core.analysis.summaries.change import MATCHING_MIN
-from core.analysis.summaries.intervals import Line, fit_line, mean_of_families
+from core.analysis.summaries.intervals import mean_of_families
 from core.analysis.summaries.measures import measure
 from core.analysis.summaries.selection import Selection
 from core.audio.discover import natural_key
+from core.data.attributes import AGE_MONTHS, VISIT
 from core.data.measures import MEASURES, SHARE, Measure
 from core.data.records import Session
 from core.data.track_measures import channels_in, track_measures
 
 MOST_LINES = 8
+PERCENT = "% of time"
 EVERYONE = "All families"
 DAYS_IN = {"Days": 1, "Weeks": 7, "Months": 365.25 / 12}
 
@@ -30,15 +32,30 @@ class MenuItem(NamedTuple):
     by_day: bool = False  # a family's figure is the mean of its days, as pooling would reward having more
     limits: tuple[float | None, float | None] = (0, None)
 
+    @property
+    def name(self) -> str:
+        """Its column in daily.csv, or the first of those that it is made from."""
+        return self.value.meta.root_names()[0]
+
+    @property
+    def scale(self) -> int:
+        """From that column to what is shown."""
+        return 100 if self.unit == PERCENT else 1
+
+    @property
+    def decimals(self) -> int:
+        return 2 if self.unit in ("0 to 3", "bits", "r") else 1
+
+    def suffix(self, percent: str = "%") -> str:
+        return {PERCENT: percent, "0 to 3": "", "r": "", "": ""}.get(self.unit, f" {self.unit}")
+
     def text(self, value: float) -> str:
-        decimals = 2 if self.unit in ("0 to 3", "bits", "r") else 1
-        unit = {"% of time": "%", "0 to 3": "", "r": "", "": ""}.get(self.unit, f" {self.unit}")
-        return f"{value:.{decimals}f}{unit}".replace("-", "−")
+        return f"{value:.{self.decimals}f}{self.suffix()}".replace("-", "−")
 
 
 def _choice(one: Measure) -> MenuItem:
     if one.unit == SHARE:
-        return MenuItem(one.title, "% of time", 100 * pl.col(one.name), one.menu_rank, limits=(0, 100))
+        return MenuItem(one.title, PERCENT, 100 * pl.col(one.name), one.menu_rank, limits=(0, 100))
     return MenuItem(one.title, one.unit, pl.col(one.name), one.menu_rank, limits=one.limits)
 
 
@@ -59,34 +76,51 @@ def menu(sessions: Iterable[Session]) -> dict[str, MenuItem]:
     return MENU | {one.title: _choice(one) for one in track_measures(channels_in(sessions)) if one.title}
 
 
-def attribute_names(sessions: list[Session]) -> list[str]:
-    return sorted(
-        {name for session in sessions for name in (*session.family.attributes, *session.attributes)}
-    )
+def attribute_names(sessions: Iterable[Session]) -> list[str]:
+    """Visit and age come first."""
+    names = {name for session in sessions for name in session.all_attributes}
+    return sorted(names, key=lambda name: (name != VISIT, name != AGE_MONTHS, name.casefold(), name))
+
+
+def as_numbers(texts: Iterable[str]) -> dict[str, float]:
+    """Each text as a number, if all are numbers."""
+    names = pl.Series(list(set(texts)), dtype=pl.String)
+    numbers = names.cast(pl.Float64, strict=False)
+    return dict(zip(names, numbers, strict=True)) if numbers.is_finite().fill_null(False).all() else {}
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Tables have a `value` of the measure, and a `group`: the attribute's text, or EVERYONE without one."""
+    """Tables have a `value` of the measure, and a `group`: the attribute's text, or EVERYONE without one.
+
+    `at` is the text of the attribute `over`, such as the visit, or empty without one.
+    """
 
     selection: Selection
     measure: MenuItem
     attribute: str | None = None
+    over: str | None = None
+    _tables: dict[Hashable, pl.DataFrame] = field(default_factory=dict, repr=False)  # of all measures
+
+    def of(self, other: MenuItem) -> Self:
+        return replace(self, measure=other)
+
+    @cached_property
+    def places(self) -> pl.DataFrame:
+        """`session_id`, `label` (its group), `at` and `visit` of the sessions that have the attributes."""
+
+        def place(session: Session) -> tuple[int, str | None, str | None, str | None]:
+            known = session.all_attributes if self.attribute or self.over else {}
+            label = known.get(self.attribute) if self.attribute else EVERYONE
+            return session.id, label, known.get(self.over) if self.over else "", session.visit
+
+        schema = {"session_id": pl.Int64} | dict.fromkeys(("label", "at", "visit"), pl.String)
+        places = pl.DataFrame(list(map(place, self.selection.sessions)), schema, orient="row")
+        return places.drop_nulls(["label", "at"])
 
     @cached_property
     def _hours(self) -> pl.DataFrame:
-        def group(session: Session) -> str | None:
-            if self.attribute is None:
-                return EVERYONE
-            return (
-                session.attributes.get(self.attribute)
-                or session.family.attributes.get(self.attribute)
-                or None
-            )
-
-        groups = {session.id: group(session) for session in self.selection.sessions}
-        labels = pl.col("session_id").replace_strict(groups, return_dtype=pl.String)
-        return self.selection.counted.with_columns(label=labels).drop_nulls("label")
+        return self.selection.counted.join(self.places, on="session_id", maintain_order="left")
 
     @property
     def without_attribute(self) -> int:
@@ -95,42 +129,25 @@ class Comparison:
 
     @cached_property
     def days(self) -> pl.DataFrame:
-        return self._measured("date", "undated_session")
+        return self._measured("at", "visit", "date", "undated_session")
 
     @cached_property
     def families(self) -> pl.DataFrame:
-        """A row for each family in each group."""
+        """A row for each family in each group, at each value of `over`."""
         if self.measure.by_day:
-            days = self.days.group_by("group", "family", maintain_order=True)
+            days = self.days.group_by("group", "family", "at", maintain_order=True)
             return days.agg(pl.mean("value"), pl.sum("counted_min"))
-        return self._measured()
+        return self._measured("at")
 
     @cached_property
     def group_names(self) -> list[str]:
-        numbers = self.numbers
-        return sorted(
-            self.families["group"].unique(), key=lambda name: numbers[name] if numbers else natural_key(name)
-        )
-
-    @cached_property
-    def numbers(self) -> dict[str, float]:
-        """Each group's text as a number, if all are numbers."""
         names = self.families["group"].unique()
-        numbers = names.cast(pl.Float64, strict=False)
-        return dict(zip(names, numbers, strict=True)) if numbers.is_finite().fill_null(False).all() else {}
-
-    @property
-    def groups(self) -> pl.DataFrame:
-        return self._means(self.families, ["group"])
-
-    @cached_property
-    def line(self) -> Line | None:
-        x = self.families["group"].replace_strict(self.numbers, return_dtype=pl.Float64)
-        return fit_line(self.families["family"], x.to_numpy(), self.families["value"].to_numpy())
+        numbers = as_numbers(names)
+        return sorted(names, key=lambda name: (numbers[name] if numbers else natural_key(name), name))
 
     @property
     def has_line_per_family(self) -> bool:
-        return self.attribute is None and len(self.families) <= MOST_LINES
+        return self.attribute is None and self.families["family"].n_unique() <= MOST_LINES
 
     @property
     def by_hour(self) -> pl.DataFrame:
@@ -169,7 +186,9 @@ class Comparison:
         return mean_of_families(values, by).with_columns(pl.col("low", "high").clip(*self.measure.limits))
 
     def _measured(self, *by: str) -> pl.DataFrame:
-        table = measure(self._hours, ["label", "family", *by], sequences=self.measure.sequences)
+        if (key := (by, self.measure.sequences)) not in self._tables:
+            self._tables[key] = measure(self._hours, ["label", "family", *by], sequences=key[1])
+        table = self._tables[key]
         lacking = set(self.measure.value.meta.root_names()) - set(table.columns)  # a track that none here has
         table = table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in lacking)
         return table.select("family", *by, "counted_min", group="label", value=self.measure.value).drop_nulls(

@@ -67,7 +67,7 @@ class Predictions:
 
             wanted_s, stored = (
                 np.unique(np.fromiter(onsets_s[session.id], float)),
-                _stored(store, session, models, task),
+                stored_predictions(store, session, models, task),
             )
             return store.cache.get((stored.folder, stored.kind), (stored, wanted_s.tobytes()), pick)
 
@@ -78,10 +78,10 @@ def store_predictions(store: Store, session: Session, models: ModelSet) -> None:
     """Build the tables of both tasks now, so that no page has to."""
     if timeline := stored_timeline(store, session, models):
         for task in get_args(LabelTask):
-            _stored(store, session, models, task).store(_in_brief(timeline, task))
+            stored_predictions(store, session, models, task).store(_in_brief(timeline, task))
 
 
-def _stored(store: Store, session: Session, models: ModelSet, task: LabelTask) -> DerivedTable:
+def stored_predictions(store: Store, session: Session, models: ModelSet, task: LabelTask) -> DerivedTable:
     kind = f"predictions-{task}-{crc32(models.key.encode()):08x}"  # models are compared side by side
     return DerivedTable(store.folders.derived(session.id), kind, fingerprint(session, models))
 
@@ -91,7 +91,7 @@ def _read(store: Store, session: Session, models: ModelSet, task: LabelTask) -> 
         timeline = stored_timeline(store, session, models)
         return _in_brief(timeline, task) if timeline else None
 
-    return _stored(store, session, models, task).get(build)
+    return stored_predictions(store, session, models, task).get(build)
 
 
 def _in_brief(timeline: Timeline, task: LabelTask) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from core.data.records import Recording, SpanKind
 from core.data.tasks import TASKS
-from core.data.vocabulary import SEGMENT_S, TAGS
+from core.data.vocabulary import CRY, CRYING, NO_CRY, SEGMENT_S, TAGS
 from core.errors import HubbubError
 from core.formats.annotations.marks import Annotations, Mark
 from core.formats.cells import heading_key
@@ -74,7 +74,7 @@ def import_labels(study: Study, file: Annotations, options: ImportOptions | None
     if not settled.is_repeat:
         study.label_imports.add(file.name, settled.labels, settled.replacing)
     added = len(labels) - len(settled.known)
-    levels = [one for one in labels if not TASKS[one.task].classes_overlap]
+    levels = [one for one in labels if one.task == "chaos"]
     too_short = sum(one.offset_s - one.onset_s < SEGMENT_S / 2 for one in levels)
     counts = {
         "Already there": len(labels) - added,
@@ -88,7 +88,7 @@ def import_labels(study: Study, file: Annotations, options: ImportOptions | None
     notes += [*settled.notes, *file.notes]
     if options.queue is Queue.SELECTED and all(label.queue is Queue.SELECTED for label in labels):
         notes.append("They count as filtered, since they were not said to be random or continuous.")
-    if (tags := {one.label for one in labels if TASKS[one.task].classes_overlap}) and tags <= set(TAGS):
+    if (tags := {one.label for one in labels if one.task == "tags"}) and tags <= set(TAGS):
         notes.append("No annotated range was given, so time without a label counts as unheard.")
     return Imported(file.name, added, len({label.recording_id for label in labels}), notes)
 
@@ -166,7 +166,7 @@ class _Placer:
             raise HubbubError(f"{mark.origin}: '{mark.queue[:40]}' should be one of: {', '.join(_QUEUES)}.")
         return Label(
             recording.id,
-            "chaos" if meaning in TASKS["chaos"].labels else "tags",
+            "chaos" if meaning in TASKS["chaos"].labels else CRYING if meaning in (CRY, NO_CRY) else "tags",
             meaning,
             onset_s,
             offset_s,
@@ -205,7 +205,7 @@ def _refuse_conflicts(placed: list[tuple[Mark, Label]]) -> None:
     """One coder cannot give the same sound two levels. Edges drawn by hand may overlap a little."""
     reach: dict[tuple[int, str], dict[str, tuple[float, Mark]]] = defaultdict(dict)
     for mark, label in sorted(placed, key=lambda pair: pair[1].onset_s):
-        if TASKS[label.task].classes_overlap:
+        if label.task != "chaos":
             continue
         ends = reach[label.recording_id, label.coder]
         for level, (end_s, earlier) in ends.items():
@@ -223,7 +223,10 @@ def _with_heard(labels: list[Label], placer: _Placer) -> Iterator[Label]:
     options, file = placer.options, placer.file
     named = {label.label for label in labels} | set(options.mapping.meanings.values())
     sounds = [tag for tag in TAGS if tag in (options.listened_for or named)]
-    if options.heard_s and sounds:
+    with_crying = CRY in named and NO_CRY not in named  # a file with both says itself where there was none
+    if with_crying and "child_voice" in sounds:  # which would otherwise count as absent during a cry
+        labels += [one._replace(task="tags", label="child_voice") for one in labels if one.label == CRY]
+    if options.heard_s and (sounds or with_crying):
         blank = Mark(HEARD, 0, 0, f"{file.name}, the annotated range")
         sources = dict.fromkeys(
             blank._replace(audio=mark.audio, family=mark.family, coder=mark.coder, queue=mark.queue)
@@ -241,6 +244,8 @@ def _with_heard(labels: list[Label], placer: _Placer) -> Iterator[Label]:
                 last_s = placer.recording(mark).duration_s
             labels.append(placer.label(mark._replace(onset_s=first_s, offset_s=last_s), HEARD))
     for label in labels:
+        if label.label == HEARD and with_crying:
+            yield label._replace(task=CRYING)
         if label.label == HEARD and len(sounds) < len(TAGS):
             yield from (label._replace(label=f"{HEARD}:{tag}") for tag in sounds)
         else:

@@ -36,7 +36,13 @@ def export_zip(request: Request) -> Response:
     if "share" in query:
         study = study.shared(query.getlist("attribute"), query.get("consent"))
     export = Export(
-        study, query.getlist("what"), query.get("format", "csv"), sessions, _scope(request, study)
+        study,
+        query.getlist("what"),
+        query.get("format", "csv"),
+        sessions,
+        _scope(request, study),
+        by=query.get("by"),
+        over=query.get("over"),
     )
     return StreamingResponse(
         _zipped(export),

@@ -1,9 +1,6 @@
 """Our CSV files in the programs that researchers use. Parquet says what each column should be."""
 
-import os
 import re
-import shutil
-import subprocess
 from datetime import UTC, datetime
 
 import pandas as pd
@@ -18,19 +15,10 @@ from core.analysis.summaries.selection import Scope
 from core.data.records import SpanKind
 from core.library.library import Library
 from tests.labelling import label
+from tests.r import run_r
 from tests.recordings import write_recording
 from tests.scores import add_scored, runs
 from tests.serving import REPOSITORY
-
-
-def run_r(folder, script):
-    if not shutil.which("Rscript"):
-        pytest.skip("install R (r-base-core)")
-    (folder / "check.R").write_text(script, "utf-8")
-    env = os.environ | {"LC_ALL": "C.UTF-8"}
-    done = subprocess.run(["Rscript", "check.R"], cwd=folder, env=env, capture_output=True, encoding="utf-8")
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout.splitlines()
 
 
 @pytest.fixture(scope="module")

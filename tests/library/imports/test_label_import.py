@@ -42,6 +42,21 @@ def textgrid(end_s, **tiers):
     return f'"ooTextFile"\n"TextGrid"\n0 {end_s} <exists> {len(tiers)}\n{body}'
 
 
+def test_crying_is_absent_only_where_a_file_says_so(study, session):
+    def crying():
+        return first_opinions(study_windows(study, "crying")).select("onset_s", "truth").rows()
+
+    bring(
+        study, f"{HEADER}Day,50,55,infant_cry\nDay,55,60,no_cry\nDay,55,60,1\nDay,80,84,heard\nDay,80,84,tv\n"
+    )
+    assert crying() == [(50, 1), (55, 0)]
+    grid = textgrid(15, baby=[(6, 8, "wail"), (12, 13, "child_voice")])
+    mapping = LabelMapping.of([("wail", "Infant crying")])
+    bring(study, grid, "Day.TextGrid", mapping=mapping, heard_s=WHOLE_FILE, coder="Bo")
+    assert crying()[:3] == [(0, 0), (5, 1), (10, 0)]
+    assert ("child_voice", 6, 8) in stored(study)
+
+
 @pytest.mark.parametrize(
     ("text", "meaning"),
     [
