@@ -17,6 +17,7 @@ from core.library.catalog import schema
 from core.library.derived.episodes import greatest_episodes, stored_episodes
 from core.library.derived.flags import flags_record
 from core.library.derived.hourly_sums import refresh_hourly_sums, stored_sums
+from core.library.derived.onsets import onset_sums, stored_onset_sums
 from core.library.derived.predictions import stored_predictions
 from core.library.library import Library
 from core.library.sessions.labels import HEARD, Label, Queue
@@ -102,10 +103,12 @@ def _label(study: Study, kinds: dict[int, int], rng: np.random.Generator) -> Non
 def _sum_hours(study: Study, kinds: dict[int, int]) -> None:
     """As the worker does after scoring. Days of one kind differ only in their date, so one stands for all."""
     models, summed, gate = study.models, {}, library_of(study).gate(study.name)
+    onsets = {}
     for session in study.sessions.all():
         stored = stored_sums(library_of(study), session, models, {})
         if kinds[session.id] not in summed:
             refresh_hourly_sums(gate, session.id)
+            onsets[kinds[session.id]] = onset_sums(library_of(study), session, models, {})
             episodes = greatest_episodes(library_of(study), session, models)
             summed[kinds[session.id]] = session.start, stored.get(lambda: None), episodes
         start, table, episodes = summed[kinds[session.id]]
@@ -113,6 +116,7 @@ def _sum_hours(study: Study, kinds: dict[int, int]) -> None:
         moved = episodes.with_columns(pl.col("utc_time") + (session.start - start))
         stored_episodes(library_of(study), session, models).store(moved)
         stored.store(table.with_columns(pl.col("start_s") + later_s, session_id=pl.lit(session.id, pl.Int64)))
+        stored_onset_sums(library_of(study), session, models, {}).store(onsets[kinds[session.id]])
         flags_record(library_of(study).gate(study.name), session, models).store(pl.DataFrame())
 
 
