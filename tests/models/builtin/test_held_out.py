@@ -88,11 +88,13 @@ def test_the_kind_of_sound_decides_and_not_its_loudness(models, composer, name):
     assert min(share_right(models, composer, CASES[name], scenes=100)) >= 0.8
 
 
+@pytest.mark.slow
 def test_gain_codec_and_sample_rate_change_little(models, composer):
     for name, shares in shares_unchanged(models, draw_trial(composer, 200).samples).items():
         assert min(shares) >= 0.9, name
 
 
+@pytest.mark.slow
 def test_the_detector_finds_rare_high_chaos_and_chooses_little_else(models, composer):
     result = detector_on_a_day(models.events, composer, segments=2400)
     assert result.too_quiet >= 1 / 3

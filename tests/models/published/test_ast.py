@@ -55,6 +55,7 @@ def test_features_match_transformers(small_ast, real_sounds):
         assert np.abs(filter_bank(clip, 1024) - expected).max() < 1e-3
 
 
+@pytest.mark.slow
 def test_outputs_match_transformers_at_the_published_size(registry, tmp_path, test_data, real_sounds):
     folder, window = (
         write_ast_files(tmp_path / "ast", test_data, small=False),
