@@ -67,6 +67,7 @@ if sessions:
     st.container(key="sessions", height="stretch" if is_long else "content").dataframe(
         rows,
         column_order=["Family", "Session", *visit, "State", "Look at", "Start", "Start from", "Recorded"],
+        column_config={"Look at": st.column_config.TextColumn(width="medium")},
         hide_index=True,
         height="stretch" if is_long else "auto",
         key="session_table",
