@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from core.training.builtin.examples import Example, stacked
 from core.training.builtin.lessons import Lesson
 
-BATCH = 64
-LESSONS_PER_BATCH = 20
+LESSON_SHARE = 0.3
 
 
 class Batch(NamedTuple):
@@ -18,10 +17,16 @@ class Batch(NamedTuple):
     answers: NDArray[np.float16] | None = None  # Whisper's, for the first few scenes
 
 
-def draw_batch(scenes: Sequence[Example], lessons: Sequence[Lesson], seed: int, step: int) -> Batch:
+def draw_batch(
+    scenes: Sequence[Example], lessons: Sequence[Lesson], size: int, seed: int, step: int
+) -> Batch:
     """The same for the same step, so that a resumed run goes on as it would have."""
     rng = np.random.default_rng([seed, step])
-    taught = [lessons[row] for row in rng.integers(len(lessons), size=LESSONS_PER_BATCH)] if lessons else []
-    plain = [scenes[row] for row in rng.integers(len(scenes), size=BATCH - len(taught))]
+    taught = (
+        [lessons[row] for row in rng.integers(len(lessons), size=round(LESSON_SHARE * size))]
+        if lessons
+        else []
+    )
+    plain = [scenes[row] for row in rng.integers(len(scenes), size=size - len(taught))]
     answers = np.stack([lesson.answers for lesson in taught]) if taught else None
     return Batch(stacked([*(lesson.scene for lesson in taught), *plain]), answers)

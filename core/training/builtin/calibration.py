@@ -1,5 +1,6 @@
 """Turns raw logits into probabilities for an ordinary day, and picks each class's threshold."""
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ MOST_CALM_CALLED_HIGH = 0.03
 
 Array = NDArray[np.float64]
 
+log = logging.getLogger(__name__)
+
 
 class Thresholds(NamedTuple):
     tags: dict[str, float]
@@ -42,6 +45,8 @@ def calibrate(network: JointNetwork, scenes: Example) -> Thresholds:
     ).x
     lift = _lift_of_high(scale * chaos + shifts, scenes.level)
     _fold(classifiers["chaos"], scale, np.array(shifts) + lift * IS_HIGH)
+    f1 = balanced_f1(scenes.level, (scale * chaos + shifts + lift * IS_HIGH).argmax(axis=1))
+    log.info(f"chaos: macro F1 on the validation scenes: {f1:.3f}")
 
     tags = _calibrate_presence(classifiers["tags"], scenes.patches[:, :TAG_WINDOW_S], scenes.tags[:, 0], day)
     events = _calibrate_presence(classifiers["events"], scenes.patches, scenes.events, day)

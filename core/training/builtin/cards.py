@@ -1,12 +1,11 @@
 """Writes the built-in models: their weights, and cards that say how far to trust them."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from core.audio.front_ends.log_mel import FRONT_END
-from core.data.vocabulary import LEVEL_COLUMNS, TAGS, Task
+from core.data.vocabulary import LEVEL_COLUMNS, TAGS
 from core.models.builtin.runner import WeightFiles
-from core.models.card import DetectorSettings, Figure, Model, ModelCard, ModelSet, TvContext
+from core.models.card import DetectorSettings, Model, ModelCard, ModelSet, TvContext
 from core.simulation.rubric import EVENTS, KINDS, UPROAR
 from core.training.builtin.calibration import Thresholds
 from core.training.builtin.student import JointNetwork
@@ -56,9 +55,7 @@ OWN_LIMITS = {
 }
 
 
-def write_models(
-    network: JointNetwork, thresholds: Thresholds, figures: Mapping[Task, list[Figure]], folder: Path
-) -> ModelSet:
+def write_models(network: JointNetwork, thresholds: Thresholds, folder: Path) -> ModelSet:
     folder.mkdir(parents=True, exist_ok=True)
     models = []
     for task, classifier in network.classifiers().items():
@@ -75,7 +72,6 @@ def write_models(
             ),
             training_data=TRAINING_DATA,
             licence=LICENCE,
-            accuracy=tuple(figures.get(task, ())),
             limits=LIMITS + OWN_LIMITS[task],
             thresholds=thresholds.tags if task == "tags" else {},
             detector=_detector(thresholds.events) if task == "events" else None,

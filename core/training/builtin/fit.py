@@ -1,13 +1,12 @@
 """The training loop, which can be stopped and resumed."""
 
 import logging
-import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -46,23 +45,23 @@ def fit(
         torch.set_rng_state(random_state)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    pairs = list(zip(average.state_dict().values(), network.state_dict().values(), strict=True))
+    means, current = (
+        [each for each in one.state_dict().values() if each.is_floating_point()] for one in (average, network)
+    )
     network.train()
     for step in range(done + 1, steps + 1):
         network.zero_grad()
         loss = network.loss(batch_at(step))
         loss.backward()
-        losses.append(loss.item())
+        losses.append(loss.detach())
         share = min(step / WARM_UP_STEPS, 1, 0.05 + 1.3 * (1 - step / steps))
         for optimiser in muon, adam:
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
             optimiser.step()
-        for mean, current in pairs:
-            if mean.is_floating_point():
-                mean.lerp_(current, min(1, 10 / step))
+        torch._foreach_lerp_(means, current, min(1, 10 / step))
         if checkpoint and (step % SAVE_EVERY == 0 or step == steps):
-            recent = np.mean(losses[-SAVE_EVERY:])
-            log.info(f"step {step}/{steps}: loss {recent:.3f}, {time.process_time():.0f} CPU-s")
+            recent = torch.stack(losses[-SAVE_EVERY:]).mean()
+            log.info(f"step {step}/{steps}: loss {recent:.3f}")
             with replacing(checkpoint) as file:
                 torch.save((step, [part.state_dict() for part in parts], torch.get_rng_state()), file)
     return average.cpu()
@@ -77,23 +76,29 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         (group,) = self.param_groups
+        by_shape = defaultdict(list)  # a GPU's time goes on the number of operations, not their size
         for weight in (each for each in group["params"] if each.grad is not None):
-            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-            momentum.lerp_(weight.grad, 1 - MOMENTUM)
-            update = _orthogonalised(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
-            as_large_as_adams = 0.2 * max(update.shape) ** 0.5
-            weight.mul_(1 - group["lr"] * WEIGHT_DECAY)
-            weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * as_large_as_adams)
+            by_shape[weight.shape].append(weight)
+        for weights in by_shape.values():
+            slopes = torch.stack([weight.grad for weight in weights])
+            momentum = self.state[weights[0]].setdefault("momentum", torch.zeros_like(slopes))
+            momentum.lerp_(slopes, 1 - MOMENTUM)
+            updates = _orthogonalised(slopes.lerp(momentum, MOMENTUM).flatten(2))
+            as_large_as_adams = 0.2 * max(updates.shape[1:]) ** 0.5
+            torch._foreach_mul_(weights, 1 - group["lr"] * WEIGHT_DECAY)
+            torch._foreach_sub_(
+                weights, updates.reshape(slopes.shape).unbind(), alpha=group["lr"] * as_large_as_adams
+            )
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Newton-Schulz steps with Jordan's coefficients, taken on the small Gram matrix."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-12)
-    gram, identity = matrix @ matrix.T, torch.eye(len(matrix), device=matrix.device)
+def _orthogonalised(matrices: Tensor) -> Tensor:
+    """Newton-Schulz steps with Jordan's coefficients, taken on the small Gram matrix of each."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    gram, identity = matrices @ matrices.mT, torch.eye(matrices.shape[1], device=matrices.device)
     product = identity
     for _ in range(4):
-        factor = 3.4445 * identity + torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        factor = 3.4445 * identity + torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
         product, gram = factor @ product, factor @ gram @ factor
-    return product @ matrix
+    return product @ matrices

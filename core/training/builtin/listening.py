@@ -57,6 +57,7 @@ def windows_of(sounds: Sequence[Sound]) -> list[Window]:
 
 
 @torch.no_grad()
+@torch.backends.cudnn.flags(enabled=True, allow_tf32=False)  # too coarse for a spectrogram
 def listen(backbone: str, waves: Sequence[Samples]) -> list[Impression]:
     """Each of `waves` lasts a whole number of seconds."""
     whisper, by_length = EncoderLayers(backbone).to(device()), defaultdict(list)
@@ -77,6 +78,6 @@ def listen(backbone: str, waves: Sequence[Samples]) -> list[Impression]:
             taught = tokens[:, [1, -1]].flatten(1, 2).transpose(1, 2)
             arrays = (each.half().cpu().numpy() for each in (pooled, taught))
             heard |= zip(rows, map(Impression, *arrays), strict=True)
-            if len(heard) % 1000 < len(rows):
+            if len(heard) % 5000 < len(rows):
                 log.info(f"Whisper has heard {len(heard)} of {len(waves)}")
     return [heard[index] for index in range(len(waves))]

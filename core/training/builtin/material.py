@@ -1,12 +1,20 @@
 """The sounds, rooms and loudspeakers of the corpora, by split."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from core.audio.chunk import Samples
 from core.simulation.composer import Composer
-from core.simulation.corpus import Split, list_clips, measured_loudspeakers, measured_rooms, new_sources
+from core.simulation.corpus import (
+    CorpusClip,
+    Split,
+    list_clips,
+    measured_loudspeakers,
+    measured_rooms,
+    new_sources,
+)
 from core.simulation.made import complete_bank
 from core.simulation.sounds import Sound
 from core.training.builtin.measuring.television import LivingRoom
@@ -28,7 +36,8 @@ class Material:
             clips = [
                 c for corpus in self.corpora for c in list_clips(corpus, [split], unlabelled=split == "train")
             ]
-        return self.stages.kept(f"{split}-sounds", lambda: [clip.sound() for clip in clips])
+        with ThreadPoolExecutor(4) as pool:
+            return self.stages.kept(f"{split}-sounds", lambda: list(pool.map(CorpusClip.sound, clips)))
 
     def rooms(self, split: Split) -> list[Samples]:
         return [room for corpus in self.corpora for room in measured_rooms(corpus, held_out=_is_test(split))]

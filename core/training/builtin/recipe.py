@@ -6,16 +6,16 @@ generation. It is calibrated on validation groups, and measured on test groups a
 """
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import torch
-from msgspec.structs import replace
+from sklearn.utils.parallel import Parallel, delayed
 
-from core.data.vocabulary import Task
-from core.models.card import Figure, ModelSet
+from core.models.card import ModelSet
 from core.models.registry import Registry
 from core.simulation.made import complete_bank
 from core.simulation.published_labels import UNLABELLED
@@ -25,40 +25,41 @@ from core.training.builtin.calibration import calibrate
 from core.training.builtin.cards import write_models
 from core.training.builtin.examples import Example, example, recorded_scene, stacked
 from core.training.builtin.fit import fit
-from core.training.builtin.lessons import Lesson, lessons, main_components
+from core.training.builtin.lessons import lessons, main_components
 from core.training.builtin.listening import Impression, Window, listen, windows_of
 from core.training.builtin.material import Material
 from core.training.builtin.measuring import accuracy
 from core.training.builtin.measuring.comparison import Row, compare
+from core.training.builtin.measuring.exam import SPLITS, Exam, Figures, write_figures
 from core.training.builtin.stages import Stages
 from core.training.builtin.student import JointNetwork
 from core.training.builtin.teachers import Floats, Teachers, reviewed, train_teachers, views_of
 from core.training.builtin.training_scenes import TrainingComposer, true_to_kind
 from core.training.builtin.trials import (
-    Trial,
     as_recorded,
-    draw_trial,
     real_sounds_composer,
-    single_sounds,
 )
 
-STEPS = 7500
+STEPS, BATCH = 7500, 64
 BACKBONE = "whisper-base"
 MADE_EXAMPLES = 60
-SCENE_SHARDS, VOICE_SHARDS, SHARD_SCENES = 11, 2, 5000
-LESSON_ROUNDS = 2
+SHARDS = {"lessons": 2, "scenes": 11, "voices": 2}  # a shard of lessons has each clip once
+SHARD_SCENES = 5000
 CALIBRATION_SCENES = 4000
-TEST_SCENES = 3000
 RECORDED_CLIPS = 500
 
 log = logging.getLogger(__name__)
 
 
 class Rebuild:
-    def __init__(self, corpora: Sequence[Path], work: Path, seed: int = 0, steps: int = STEPS) -> None:
-        self.stages, self.steps = Stages(work, seed), steps
+    def __init__(self, corpora: Sequence[Path], work: Path, seed: int, steps: int, workers: int = 1) -> None:
+        self.stages, self.steps, self.workers = Stages(work, seed), steps, workers
         self.material = Material(corpora, self.stages)
         self.earlier = Registry(work / "none").model_set("builtin-1")
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A worker reads the finished stages from disk."""
+        return Rebuild, (self.material.corpora, self.stages.folder, self.stages.seed, self.steps)
 
     @cached_property
     def sounds(self) -> list[Sound]:
@@ -101,38 +102,42 @@ class Rebuild:
     def composer(self, purpose: str) -> TrainingComposer:
         return TrainingComposer(self.bank, self.stages.rng(purpose), self.material.rooms("train"))
 
-    def scenes(self) -> list[Example]:
-        def compose(name: str) -> list[Example]:
-            composer = self.composer(name)
-            draw = composer.voices if name.startswith("voices") else composer.scene
+    def components(self) -> list[Floats]:
+        return self.stages.kept("components", lambda: main_components(self.impressions()))
+
+    def shard(self, kind: str, number: int) -> list[Any]:
+        def compose() -> list[Any]:
+            composer = self.composer(f"{kind}-{number}")
+            if kind == "lessons":
+                return list(lessons(composer, self.weeded, self.windows, self.components(), self.taught[1]))
+            draw = composer.voices if kind == "voices" else composer.scene
             return [example(*recorded_scene(composer, draw())) for _ in range(SHARD_SCENES)]
 
-        names = [f"scenes-{shard}" for shard in range(SCENE_SHARDS)]
-        names += [f"voices-{shard}" for shard in range(VOICE_SHARDS)]
-        return [scene for name in names for scene in self.stages.kept(name, partial(compose, name))]
+        return self.stages.kept(f"{kind}-{number}", compose)
 
-    def lessons(self) -> list[Lesson]:
-        def prepare() -> list[Lesson]:
-            given = self.composer("lessons"), self.weeded, self.windows, main_components(self.impressions())
-            return [lesson for _ in range(LESSON_ROUNDS) for lesson in lessons(*given, self.taught[1])]
-
-        return self.stages.kept("lessons", prepare)
+    def compose_shards(self) -> None:
+        """What they all read is made first."""
+        shards = [(kind, number) for kind, shards in SHARDS.items() for number in range(shards)]
+        if missing := [shard for shard in shards if not self.stages.path("{}-{}".format(*shard)).exists()]:
+            self.components()
+            self.composer("")
+            jobs = [self.calibration_scenes, *(partial(self.shard, *shard) for shard in missing)]
+            Parallel(self.workers, batch_size=1)(delayed(_for_the_disk)(job) for job in jobs)
+        for name in "sounds", "weeded", "bank":  # gigabytes that are no longer needed
+            vars(self).pop(name, None)
 
     def student(self) -> JointNetwork:
+        def rows(*kinds: str) -> list[Any]:
+            return [
+                row for kind in kinds for number in range(SHARDS[kind]) for row in self.shard(kind, number)
+            ]
+
         def train() -> JointNetwork:
-            batch_at = partial(
-                draw_batch, lessons=self.lessons(), scenes=self.scenes(), seed=self.stages.seed
-            )
-            for name in "sounds", "weeded", "bank":  # gigabytes that are no longer needed
-                vars(self).pop(name, None)
+            self.compose_shards()
+            batch_at = partial(draw_batch, rows("scenes", "voices"), rows("lessons"), BATCH, self.stages.seed)
             torch.manual_seed(self.stages.seed)
             checkpoint = self.stages.folder / f"checkpoint-{self.steps}.pt"
-            return fit(
-                JointNetwork.continuing(self.earlier),
-                lambda step: batch_at(step=step),
-                self.steps,
-                checkpoint,
-            )
+            return fit(JointNetwork.continuing(self.earlier), batch_at, self.steps, checkpoint)
 
         return self.stages.kept(f"student-{self.steps}", train)
 
@@ -143,62 +148,31 @@ class Rebuild:
 
         return self.stages.kept("calibration-scenes", compose)
 
-    def build(self, folder: Path) -> ModelSet:
+    def build(self, folder: Path) -> None:
         network = self.student()
-        thresholds = calibrate(network, self.calibration_scenes())
-        models = write_models(network, thresholds, {}, self.stages.folder / "unmeasured")
-        earlier = {(task, figure.name): figure.value for task, figure in self.measured(self.earlier)}
-        figures: dict[Task, list[Figure]] = defaultdict(list)
-        for task, figure in self.measured(models):
-            before = earlier[task, figure.name]
-            log.info(f"{task}: {figure.name}: {figure.value:g} (generation 1: {before:g})")
-            figures[task].append(replace(figure, method=f"{figure.method} Generation 1: {before:g}."))
-        return write_models(network, thresholds, figures, folder)
+        models = write_models(network, calibrate(network, self.calibration_scenes()), folder)
+        self.measure(models, *self._beside_teachers(Exam(self.material, (models, self.earlier))))
 
-    def measured(self, models: ModelSet) -> accuracy.Measured:
-        """Any model set meets the very same sounds here."""
-        for name, (trial, method) in self.trials.items():
-            yield from accuracy.on_trial(models, trial, name, method)
-        homes, aside = self.trials["whole scenes"][0], self.material.sounds("set aside")
-        if aside:
-            yield from accuracy.beside_teachers(models, *self._teachers_on_new_sources)
-        yield from accuracy.minutes(models.chaos, homes)
-        yield from accuracy.voices(models, [*self.material.sounds("test"), *aside])
-        rooms = {
-            "new groups": self.material.living_room("test"),
-            "new sources": self.material.living_room("set aside"),
-        }
-        for name, room in rooms.items():
-            if room:
-                yield from accuracy.television(models.tags, room, name)
-        yield from accuracy.behaviour(models, self.material.composer("test", "behaviour"), homes)
-
-    @cached_property
-    def trials(self) -> dict[str, tuple[Trial, str]]:
-        """Each with its method. A corpus with no collection set aside has no new sources."""
-        rooms, rng, trials = self.material.rooms("test"), self.stages.rng, {}
-        if aside := self.material.sounds("set aside"):
-            trials["new sources"] = (
-                single_sounds(rng("sources"), aside, rooms, TEST_SCENES),
-                accuracy.NEW_SOURCES,
-            )
-        groups = single_sounds(rng("groups"), self.material.sounds("test"), rooms, TEST_SCENES)
-        homes = draw_trial(self.material.composer("test", "homes"), TEST_SCENES)
-        return trials | {
-            "new groups": (groups, accuracy.NEW_GROUPS),
-            "whole scenes": (homes, accuracy.WHOLE_SCENES),
-        }
+    def measure(self, models: ModelSet, *known: Figures) -> None:
+        parts = Exam(self.material, (models, self.earlier)).parts()
+        write_figures(models, [*Parallel(self.workers)(delayed(part)() for part in parts), *known])
 
     def comparison(self) -> Iterator[Row]:
-        trials = {name: trial for name, (trial, _) in self.trials.items() if name != "whole scenes"}
+        trials = {name: Exam(self.material, ()).trial(name) for name in SPLITS}
         return compare(self.composer("comparison"), trials, self.stages.seed)
 
-    @cached_property
-    def _teachers_on_new_sources(self) -> tuple[list[Sound], Floats]:
-        composer = real_sounds_composer(self.stages.rng("as recorded"), self.material.sounds("set aside"), ())
-        sounds = [composer.bank.draw(composer.rng, composer.kind()) for _ in range(RECORDED_CLIPS)]
-        waves = list(as_recorded(sounds))
-        return sounds, self.taught[0].opinions(views_of(waves, listen(BACKBONE, waves), self.earlier))
+    def _beside_teachers(self, exam: Exam) -> Iterator[Figures]:
+        if aside := self.material.sounds("set aside"):
+            composer = real_sounds_composer(self.stages.rng("as recorded"), aside, ())
+            sounds = [composer.bank.draw(composer.rng, composer.kind()) for _ in range(RECORDED_CLIPS)]
+            waves = list(as_recorded(sounds))
+            opinions = self.taught[0].opinions(views_of(waves, listen(BACKBONE, waves), self.earlier))
+            yield exam.each(lambda models: accuracy.beside_teachers(models, sounds, opinions))
 
     def _waves(self) -> list[Floats]:
         return [window.samples(self.sounds) for window in self.windows]
+
+
+def _for_the_disk(stage: Callable[[], object]) -> None:
+    """Sends nothing back from a worker."""
+    stage()

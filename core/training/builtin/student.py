@@ -78,7 +78,8 @@ class JointNetwork(nn.Module):
 
     def loss(self, batch: Batch) -> Tensor:
         device = self.chaos.weight.device
-        patches = _augmented(torch.from_numpy(batch.scenes.patches).float()).to(device)
+        with device:
+            patches = _augmented(torch.from_numpy(batch.scenes.patches).to(device).float())
         levels, events, events_by_second, top_tags, tags = (
             torch.from_numpy(a).to(device) for a in batch.scenes[1:]
         )

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -15,6 +16,7 @@ from sklearn.model_selection import GroupKFold
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from core.audio.chunk import MODEL_RATE_HZ, Chunk, Samples
 from core.audio.front_ends.log_mel import BANDS, log_mel_patches
@@ -33,6 +35,7 @@ LEVEL_OF_KIND = np.array([[KINDS[kind].level == level for level in LEVELS] for k
 TAG_OF_KIND = np.array([[KINDS[kind].tag == tag for tag in TAGS] for kind in NAMED], np.float32)
 
 FOLDS = 4
+THREADS = 6
 COMPONENTS = 384
 HEARD_DBFS = -28
 # Their labels are file names, genres, or hold for only a part of the clip.
@@ -55,13 +58,15 @@ Views = tuple[Floats, Floats]  # [windows, features]: Whisper's, and the earlier
 
 
 def views_of(waves: Sequence[Samples], impressions: Sequence[Impression], earlier: ModelSet) -> Views:
-    own = []
-    for wave in waves:
+    def own_view(wave: Samples) -> Floats:
         samples = at_level(np.resize(wave, count(SEGMENT_S)), HEARD_DBFS)
         chunk = Chunk.from_samples(samples, MODEL_RATE_HZ)
         embedded = (embeddings(model, chunk)[0] for model in (earlier.chaos, earlier.tags))
-        own.append(np.concatenate([*embedded, _texture(samples)]))
-    return np.stack([each.pooled for each in impressions]).astype(np.float32), np.stack(own)
+        return np.concatenate([*embedded, _texture(samples)])
+
+    with threadpool_limits(1), ThreadPoolExecutor(THREADS) as pool:
+        own = np.stack(list(pool.map(own_view, waves)))
+    return np.stack([each.pooled for each in impressions]).astype(np.float32), own
 
 
 @dataclass
@@ -107,7 +112,7 @@ def train_teachers(
     ):
         seen = seen[kinds[seen] >= 0]
         hidden = (MLPClassifier((384,), alpha=0.1, max_iter=25, random_state=seed + fold) for _ in range(2))
-        heads = [LogisticRegression(C=0.03, max_iter=120), *hidden]
+        heads = [LogisticRegression(alpha=33, max_iter=120), *hidden]
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             for head, features in zip(heads, inputs, strict=True):
                 head.fit(features[seen], kinds[seen], sample_weight=weights[seen])

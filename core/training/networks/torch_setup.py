@@ -21,4 +21,4 @@ def has_fast_bfloat16() -> bool:
 
 
 def mixed_precision() -> torch.autocast:
-    return torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16())
+    return torch.autocast("cpu", torch.bfloat16, enabled=device().type == "cpu" and has_fast_bfloat16())

@@ -9,7 +9,7 @@ from core.models.card import Model
 from core.simulation.corpus import list_clips
 from core.training.builtin import material, recipe
 from core.training.builtin.__main__ import main
-from core.training.builtin.measuring import accuracy, comparison
+from core.training.builtin.measuring import accuracy, comparison, exam
 
 pytestmark = pytest.mark.slow
 
@@ -18,8 +18,9 @@ pytestmark = pytest.mark.slow
 def corpus(test_data, tmp_path, monkeypatch, random_whisper):
     """A corpus of one clip per kind and split, and a recipe to match."""
     for module, sizes in {
-        recipe: {"MADE_EXAMPLES": 1, "SCENE_SHARDS": 1, "SHARD_SCENES": 100, "BACKBONE": str(random_whisper)}
-        | {"CALIBRATION_SCENES": 100, "TEST_SCENES": 100, "RECORDED_CLIPS": 10},
+        recipe: {"MADE_EXAMPLES": 1, "SHARDS": dict.fromkeys(recipe.SHARDS, 1), "SHARD_SCENES": 100}
+        | {"BACKBONE": str(random_whisper), "BATCH": 16, "CALIBRATION_SCENES": 100, "RECORDED_CLIPS": 10},
+        exam: {"TEST_SCENES": 100},
         material: {"HELD_OUT_EXAMPLES": 1},
         accuracy: {"CASE_SCENES": 5, "DAY_SEGMENTS": 150, "STRETCHES": 1},
         comparison: {"SCENES": 400, "EPOCHS": 1, "CNN_VALIDATION_SCENES": 10},

@@ -13,8 +13,7 @@ from core.training.weights import load_classifier
 
 
 @pytest.fixture
-def scenes(composer, monkeypatch):
-    monkeypatch.setattr(batches, "BATCH", 8)
+def scenes(composer):
     return [example(*recorded_scene(composer)) for _ in range(60)]
 
 
@@ -31,14 +30,14 @@ def test_the_student_starts_as_the_first_generation(first_generation, scenes):
 def test_a_few_steps_learn(scenes, monkeypatch):
     monkeypatch.setattr(fit, "WARM_UP_STEPS", 2)
     torch.manual_seed(0)
-    network, batch = JointNetwork(), batches.draw_batch(scenes, (), 0, 0)
+    network, batch = JointNetwork(), batches.draw_batch(scenes, (), 8, 0, 0)
     before = network.loss(batch).item()
     assert fit.fit(network, lambda step: batch, 12).train().loss(batch).item() < 0.7 * before
 
 
 def test_a_stopped_run_ends_where_an_unbroken_one_does(first_generation, scenes, tmp_path, monkeypatch):
     monkeypatch.setattr(fit, "SAVE_EVERY", 2)
-    batch_at, asked = partial(batches.draw_batch, scenes, (), 0), []
+    batch_at, asked = partial(batches.draw_batch, scenes, (), 8, 0), []
 
     def stopping(step):
         asked.append(step)

@@ -120,14 +120,17 @@ def beside_teachers(models: ModelSet, sounds: Sequence[Sound], opinions: Floats)
             yield model.card.task, _figure(f"{who}, new sources as recorded", f1, method, len(sounds))
 
 
-def behaviour(models: ModelSet, composer: Composer, scenes: Trial) -> Measured:
-    """`composer` and `scenes` draw on held-out groups only."""
+def hard_cases(models: ModelSet, composer: Composer) -> Measured:
     for name, case in CASES.items():
         level, tag = share_right(models, composer, case, CASE_SCENES)
         method = f"Share of simulated scenes at {case.level_dbfs[0]} to {case.level_dbfs[1]} dBFS."
         yield "chaos", _figure(f"{name}: level {case.level}", level, method, CASE_SCENES)
         yield "tags", _figure(f"{name}: {case.tag}", tag, method, CASE_SCENES)
 
+
+def in_homes(models: ModelSet, scenes: Trial) -> Measured:
+    yield from on_trial(models, scenes, "whole scenes", WHOLE_SCENES)
+    yield from minutes(models.chaos, scenes)
     for name, (level, tag) in shares_unchanged(models, scenes.samples[:STORED_SCENES]).items():
         method = "Share of held-out simulated scenes whose label stays the same."
         yield "chaos", _figure(f"Unchanged at {name}", level, method, STORED_SCENES)
@@ -135,6 +138,9 @@ def behaviour(models: ModelSet, composer: Composer, scenes: Trial) -> Measured:
 
     yield "chaos", _calibration_error(models.chaos, scenes)
     yield from _cry(models.events, scenes)
+
+
+def detector(models: ModelSet, composer: Composer) -> Measured:
     result = detector_on_a_day(models.events, composer, DAY_SEGMENTS)
     method = (
         "A simulated day of held-out sounds with 2% high chaos, "

@@ -15,7 +15,7 @@ from core.audio.front_ends.khante_features import segment_log_mels
 from core.data.tasks import LABEL_TASKS, TASKS
 from core.data.vocabulary import Task
 from core.simulation.composer import Composer
-from core.training.builtin.batches import BATCH, draw_batch
+from core.training.builtin.batches import draw_batch
 from core.training.builtin.calibration import Thresholds
 from core.training.builtin.cards import write_models
 from core.training.builtin.examples import example, recorded_scene, stacked
@@ -27,7 +27,7 @@ from core.training.networks.forests import fit_forest
 from core.training.networks.paper_cnn import fit_paper_cnn
 
 SCENES = 8000
-EPOCHS = 12
+EPOCHS, BATCH = 12, 64
 CNN_VALIDATION_SCENES = 300
 
 Row = tuple[str, Task, dict[str, float]]  # model, task, macro F1 by trial
@@ -70,9 +70,11 @@ def compare(composer: Composer, trials: Mapping[str, Trial], seed: int) -> Itera
     )
 
     torch.manual_seed(seed)
-    network = fit(JointNetwork(), lambda step: draw_batch(examples, (), seed, step), EPOCHS * SCENES // BATCH)
+    network = fit(
+        JointNetwork(), lambda step: draw_batch(examples, (), BATCH, seed, step), EPOCHS * SCENES // BATCH
+    )
     with TemporaryDirectory() as folder:
-        models = write_models(network, Thresholds({}, {}), {}, Path(folder))
+        models = write_models(network, Thresholds({}, {}), Path(folder))
         ours = {name: labelled(models, trial.samples) for name, trial in trials.items()}
     for index, task in enumerate(LABEL_TASKS):
         yield row("Hubbub's networks", task, {name: labels[index] for name, labels in ours.items()})
