@@ -46,7 +46,7 @@ def true_to_kind(sounds: Sequence[Sound]) -> list[Sound]:
 
     def drones(sound: Sound) -> bool:
         power = frame_power(sound.samples)
-        return power.max() <= np.median(power) * gain(DRONE_PEAK_DB) ** 2
+        return bool(power.max() <= np.median(power) * gain(DRONE_PEAK_DB) ** 2)
 
     return [sound for sound in sounds if sound.kind not in DRONES or drones(sound)]
 

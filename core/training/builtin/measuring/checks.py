@@ -124,7 +124,7 @@ def _day(composer: Composer, high: int, segments: int) -> Iterator[Samples]:
                 level_dbfs = rng.uniform(*(LOUD_EVENT_DBFS if index % 3 else FAINT_EVENT_DBFS))
                 sources.append(composer.source(composer.kind(), level_dbfs))
             else:
-                layout = rng.choice(list(DAY_SHARES), p=list(DAY_SHARES.values()))
+                layout = str(rng.choice(list(DAY_SHARES), p=list(DAY_SHARES.values())))
                 kinds = [composer.background()] if "background" in layout else []
                 kinds += [
                     composer.kind()
