@@ -1,7 +1,5 @@
 """What people wrote about a family, and about its sessions."""
 
-from html import escape
-
 import streamlit as st
 
 from core.analysis.family.days import FamilyDay
@@ -13,6 +11,7 @@ from core.wording import date_text
 from dashboard.context import current_study
 from dashboard.family.links import session_link
 from dashboard.widgets.feedback import done, empty_form, form_key, showing_problems
+from dashboard.widgets.text import plain
 
 
 def show_notes(study: Study, family: Family, days: list[FamilyDay]) -> None:
@@ -31,12 +30,11 @@ def show_notes(study: Study, family: Family, days: list[FamilyDay]) -> None:
     for session in study.sessions.all(family)[::-1]:
         rejected = f"Rejected: {session.decision_reason}" if session.is_rejected else ""
         if text := " ".join(filter(None, (rejected, session.notes, *session.flags))):
-            when = escape(date_text(session.local_start) if session.local_start else session.name)
-            address = escape(session_link(study, session)) if session.id in shown else None
-            name = f'<a href="{address}">{when}</a>' if address else when
-            lines.append(f"<p>{name} · {escape(text)}</p>")
+            when = plain(date_text(session.local_start) if session.local_start else session.name)
+            name = f"[{when}]({session_link(study, session)})" if session.id in shown else when
+            lines.append(f"{name} · {plain(' '.join(text.split()))}")
     if lines:
-        st.html(f'<div style="max-height:320px;overflow:auto">{"".join(lines)}</div>')
+        st.container(height=320 if len(lines) > 6 else "content", border=False).markdown("\n\n".join(lines))
     elif not notes:
         st.caption("Nothing is written about this family or its sessions yet.")
 

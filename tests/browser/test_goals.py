@@ -31,10 +31,10 @@ def test_a_clinician_sets_a_goal_sees_it_met_and_hands_over_the_sheet(library, s
     choose(page, "Measure", "TV")
     choose(page, "During", "Dinner")
     expect(page.get_by_role("textbox", name="This family's hours")).to_have_value("17:30 to 18:30")
+    page.get_by_role("textbox", name="What the family will try").fill("TV off at the table")
     page.get_by_role("dialog").get_by_role("spinbutton", name="year").click()
     page.keyboard.type(f"{START:%Y%m%d}")
-    page.get_by_role("textbox", name="What the family will try").click()
-    page.keyboard.type("Radio off, and TV off at the table")
+    page.get_by_role("dialog").get_by_text("Set a goal").click()  # closes the calendar
     page.get_by_role("button", name="Set goal").click()
     expect(page.get_by_text("20 min before, 2 min now")).to_be_visible()
     expect(page.get_by_text("Met on 4 of 4 days")).to_be_visible()
