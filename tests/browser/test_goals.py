@@ -17,13 +17,17 @@ def choose(page, label, option):
 
 def test_a_clinician_sets_a_goal_sees_it_met_and_hands_over_the_sheet(library, study, serve, page):
     sessions = add_dinners(study)
-    for name in ("keeper", "cleo"):
+    for name in ("keeper", "cleo", "rita"):
         library.accounts().add(name, PASSWORD)
     study.members.set("cleo", Role.CLINICIAN, families=["A"])
+    study.members.set("rita", Role.RESEARCHER)
     server = serve(library.folders.root)
-    token = library.sign_ins.with_password("cleo", PASSWORD)
-    page.context.add_cookies([{"name": cookie_name(library), "value": token, "url": server.url}])
 
+    def sign_in(name):
+        token = library.sign_ins.with_password(name, PASSWORD)
+        page.context.add_cookies([{"name": cookie_name(library), "value": token, "url": server.url}])
+
+    sign_in("cleo")
     page.goto(server.url)
     expect(page.locator(".hb-days tbody tr")).to_have_count(len(sessions))
     expect(page.get_by_text("Most chaotic episodes")).to_have_count(0)
@@ -59,7 +63,8 @@ def test_a_clinician_sets_a_goal_sees_it_met_and_hands_over_the_sheet(library, s
         page.go_back()
 
     # Whoever may browse is led to the Day instead, at the time that they clicked.
-    page.goto(f"{server.link}&next=/family?family=A")
+    sign_in("rita")
+    page.goto(f"{server.url}/family?family=A")
     page.get_by_role("button", name="High", exact=True).click()
     page.locator(".hb-strip").first.click()
     expect(page.get_by_text(re.compile(r"^1[56]:\d\d to 1[67]:\d\d \(1 h 00 min\)"))).to_be_visible()

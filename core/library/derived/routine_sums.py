@@ -9,10 +9,13 @@ import polars as pl
 from core.data.goals import DAY_MIN, ClockHours
 from core.data.records import Session
 from core.library.access.gate import Gate
+from core.library.access.permissions import Permission
 from core.library.derived.hourly_sums import HourlySums, Overlaps, load_sums
+from core.library.derived.overlap import find_overlaps
 from core.library.derived.period_sums import Omit, PeriodSums, no_sums, one_way
 from core.library.derived.results import Results
 from core.library.derived.tables import DerivedTable, fingerprint_with_tracks
+from core.models.card import ModelSet
 from core.progress import Progress, no_progress
 
 
@@ -24,19 +27,23 @@ class RoutineSums:
         self, sessions: Sequence[Session], hours: ClockHours, progress: Progress = no_progress
     ) -> pl.DataFrame:
         """As `HourlySums.of`, of these hours alone. `days_after` is 1 in a night, after midnight."""
-        hourly = HourlySums(self._gate)
+        self._gate.require(Permission.SUMMARIES)
         sessions = [one for one in self._gate.current(sessions) if one.start and not one.is_rejected]
         if all(first % 60 == last % 60 == 0 for first, last in hours.stretches):
-            sums = hourly.of(sessions, progress=progress)
+            sums = HourlySums(self._gate).of(sessions, progress=progress)
             return pl.concat(_within(sums, pl.col("start_s"), *piece) for piece in hours.pieces)
-        overlaps, damaged, tables = hourly.overlaps(), Results(self._gate).damaged(sessions), [_no_sums()]
+        families, models = {one.family.id for one in sessions}, self._gate.models
+        overlaps = find_overlaps(one for one in self._gate.sessions() if one.family.id in families)
+        damaged, tables = Results(self._gate).damaged(sessions, models), [_no_sums()]
         for index, session in enumerate(sessions):
             progress(index / len(sessions))
-            if session not in damaged and (table := self._load(session, hours, overlaps)) is not None:
+            if session not in damaged and (table := self._load(session, hours, models, overlaps)) is not None:
                 tables.append(table)
         return pl.concat(tables, how="diagonal", rechunk=True)
 
-    def _load(self, session: Session, hours: ClockHours, overlaps: Overlaps) -> pl.DataFrame | None:
+    def _load(
+        self, session: Session, hours: ClockHours, models: ModelSet, overlaps: Overlaps
+    ) -> pl.DataFrame | None:
         def add_up(slices: pl.DataFrame) -> pl.DataFrame:
             # Slices are cut at every half-minute of the clock, so none lies across a border.
             middle_s = pl.col("utc_time").dt.epoch("ms") / 1000 + pl.col("duration_s") / 2
@@ -47,7 +54,7 @@ class RoutineSums:
                     tables.append(sums.with_columns(days_after=pl.lit(days_after, pl.Int8)))
             return pl.concat(tables, how="diagonal", rechunk=True)
 
-        store, models = self._gate.store, self._gate.models
+        store = self._gate.store
         kind = f"routine-{crc32(f'{hours} {models.key}'.encode()):08x}"
         inputs = fingerprint_with_tracks(session, models, overlaps.get(session.id), hours)
         table = DerivedTable(store.folders.derived(session.id), kind, inputs)

@@ -117,6 +117,7 @@ def test_only_the_latest_days_are_the_baseline_and_short_ones_do_not_use_up_its_
     assert list(GoalProgress.of(study, goal).baseline.values()) == [*range(2, 13), 14, 15, 17]
 
 
+@pytest.mark.slow
 def test_every_measure_can_be_a_goal(study):
     add_dinners(study, (18, 2))
     found = {
@@ -128,7 +129,7 @@ def test_every_measure_can_be_a_goal(study):
     assert found["high_bouts"] == "1.0 per hour before, 1.0 per hour now"
 
 
-@pytest.mark.parametrize("hours", ["09:30 to 10:30", "10:00 to 11:00"])
+@pytest.mark.parametrize("hours", ["09:30 to 10:30", pytest.param("10:00 to 11:00", marks=pytest.mark.slow)])
 def test_a_goal_on_a_track_counts_only_the_time_that_it_covers(study, hours):
     first, second, third, fourth = (
         add_scored(study, runs((1, 120)), datetime(2026, 4, day, 9), sounds={"tv": [(0, 7200)] * (day == 1)})
