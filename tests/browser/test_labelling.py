@@ -1,3 +1,6 @@
+from urllib.parse import quote
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.labelling import add_session, label, label_truly, scored_families
@@ -6,8 +9,7 @@ from tests.owner import library_of
 
 def open_page(page, serve, study, address):
     server = serve(library_of(study).folders.root)
-    page.goto(server.link)
-    page.goto(f"{server.url}/{address}")
+    page.goto(f"{server.link}&next=/{quote(address)}")
 
 
 def press(page, *keys, saves=True):
@@ -52,6 +54,7 @@ def test_label_by_keyboard_with_skip_and_undo(page, serve, study, tmp_path):
     assert [row[0] for row in stored(study)[2:]] == ["tv", "music", "heard"]
 
 
+@pytest.mark.slow
 def test_import_a_file_then_listen_to_a_cell_of_the_confusion_matrix(page, serve, study, tmp_path):
     label_truly(study, scored_families(study, tmp_path, 2)[1:])
     (tmp_path / "F1.txt").write_text("0\t10\tHigh\n10\t20\tdoorbell\n")
@@ -88,6 +91,7 @@ def test_an_open_tab_plays_nothing_that_was_withdrawn_meanwhile(page, serve, stu
     assert heard.to_list() == ["F1: F1, 0 s to 5 s"]
 
 
+@pytest.mark.slow
 def test_replace_an_import_and_mend_an_own_label(page, serve, study, tmp_path):
     session = add_session(study, tmp_path, "F1")
     study.labels.add([label(session, "heard", 0, 4, "owner"), label(session, "heard", 8, 12, "owner")])

@@ -40,7 +40,8 @@ def goals(tables: Tables) -> Pieces:
     for index, goal in enumerate(sorted(chosen, key=lambda goal: (names[goal.family_id], goal.id))):
         tables.advance(index / len(chosen))
         terms = goal.id, goal.measure, goal.routine or None, str(goal.hours), str(goal.direction), goal.target
-        baseline, days = (None,) * 5, []
+        baseline: tuple[object, ...] = (None,) * 5
+        days: list[tuple[object, ...]] = []
         if one := GoalProgress.of(study, goal):
             baseline = one.measure.unit, one.trust.word, one.before, *(one.usual_range or (None, None))
             days = [(day, value, str(one.outcome(day))) for day, value in (one.baseline | one.later).items()]

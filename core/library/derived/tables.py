@@ -62,14 +62,14 @@ class DerivedTable:
     def get(self, build: Callable[[], pl.DataFrame | None]) -> pl.DataFrame | None:
         """One that is absent or damaged is built. `build` gives None while that cannot be done."""
         if (content := _intact_content(self.path)) is not None:
-            return pl.read_ipc(content)
+            return pl.read_ipc_stream(content)  # `read_ipc` plans a query, and takes six times as long
         if (table := build()) is not None:
             self.store(table)
         return table
 
     def store(self, table: pl.DataFrame) -> None:
         is_long = table.height >= _COMPRESSED_FROM_ROWS
-        content = table.write_ipc(None, compression="zstd" if is_long else "uncompressed").getvalue()
+        content = table.write_ipc_stream(None, compression="zstd" if is_long else "uncompressed").getvalue()
         with suppress(OSError):  # a full or read-only library still gives its results
             for path in self.folder.glob("[!.]*"):
                 if not path.name.startswith(CODE_VERSION) or f".{self.kind}." in path.name:

@@ -115,7 +115,8 @@ def _family(gate: Gate, family_id: int) -> Family:
 
 def _goal(row: sa.Row[Any]) -> Goal:
     hours = ClockHours(tuple((first, last) for first, last in row.hours))
-    return Goal(**row._asdict() | {"hours": hours, "direction": Direction(row.direction)})
+    parsed: dict[str, Any] = {"hours": hours, "direction": Direction(row.direction)}
+    return Goal(**row._asdict() | parsed)
 
 
 def _subject(family: Family, goal: Goal) -> str:

@@ -1,6 +1,7 @@
 """How a study differs from one of its freezes, in words."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import polars as pl
 import sqlalchemy as sa
@@ -124,7 +125,7 @@ def _counted(frozen: Store, live: Store, study_id: int) -> Iterator[str]:
 
 def _rows(store: Store, table: sa.Table, study_id: int) -> dict[int, int]:
     """A hash of each, by id. They are compared as they are stored, which is many times quicker."""
-    stored = (sa.type_coerce(column, sa.types.NullType()) for column in table.c)
+    stored: list[sa.ColumnElement[Any]] = [sa.type_coerce(column, sa.types.NullType()) for column in table.c]
     with store.database.read() as connection:
         return {
             row[0]: hash(row) for row in connection.execute(sa.select(*stored).where(_of(table, study_id)))

@@ -145,7 +145,7 @@ def _consenting(gate: Gate, consent: str | None) -> tuple[tuple[str, ...], set[i
         stored = list(all_stored(connection, schema.families.c.study_id == gate.id))
     names = sorted({name for _, _, attributes in stored for name in attributes})
     asked = tuple(filter(is_consent, names) if consent is None else _spelled(consent, names))
-    answers = defaultdict(list)
+    answers: dict[int, list[str]] = defaultdict(list)
     for family_id, _, attributes in stored:
         answers[family_id] += [attributes[name] for name in asked if name in attributes]
     return asked, {family_id for family_id, given in answers.items() if consents(given)}
