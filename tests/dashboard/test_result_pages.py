@@ -108,9 +108,8 @@ def test_pages_report_and_export_give_the_same_numbers(library, study, tmp_path)
         assert pl.read_csv(tmp_path / f"{name}.csv").select(
             "counted_min", "chaos_high_share", "tv_min"
         ).rows() == [(500, 0.294, 20)]
-    assert components(shown(library, "families", without="Sleep"))[0]["families"][0]["high"] == pytest.approx(
-        0.294
-    )
+    *_, listed = components(shown(library, "families", without="Sleep"))  # below what needs attention
+    assert listed["families"][0]["high"] == pytest.approx(0.294)
     assert "29.4% by the model" in words(shown(library, "compare", without="Sleep"))
     assert "In 8 h 20 min on 1 day" in words(sounds := shown(library, "sounds", without="Sleep"))
     assert "**TV** (4.0%)" in words(sounds)
