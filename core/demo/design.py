@@ -32,11 +32,11 @@ class Wearing(NamedTuple):
 
 
 TIMETABLE = Timetable(visits=tuple(Visit(f"{months} months", months) for months in (3, 6, 9)))
-ROSTER = """family,timezone,birth_date,enrolled,arm,home,siblings
-Alder,America/Chicago,2025-06-05,2025-08-12,control,calm,0
-Birch,America/New_York,2025-06-02,2025-08-14,coached,TV on most of the day,0
-Cedar,America/Chicago,2025-05-27,2025-08-05,control,"busy, with a dog",2
-Dogwood,Europe/London,2025-06-09,2025-08-20,coached,sleep machine at every nap,0
+ROSTER = """family,timezone,birth_date,arm,home,siblings
+Alder,America/Chicago,2025-06-05,control,calm,0
+Birch,America/New_York,2025-06-02,coached,TV on most of the day,0
+Cedar,America/Chicago,2025-05-27,control,"busy, with a dog",2
+Dogwood,Europe/London,2025-06-09,coached,sleep machine at every nap,0
 """
 QUESTIONNAIRE = """family,visit,parent_stress,night_wakings
 Alder,3 months,14,3

@@ -12,6 +12,7 @@ from core.analysis.evaluation.windows import study_windows
 from core.analysis.family.progress import GoalProgress
 from core.analysis.overview.attention import Kind, concerns
 from core.analysis.overview.standing import Standing
+from core.analysis.provenance import provenance_line
 from core.demo import days
 from core.demo.activities import ACTIVITIES
 from core.demo.design import ALDER, WEARINGS
@@ -76,6 +77,7 @@ def test_its_labels_are_random_and_named_as_the_simulations_and_the_models_recog
     (imported,) = demo.label_imports.all()
     assert ("simulation" in imported.name, imported.coders) == (True, ("simulation rule",))
     assert len(imported.recordings) == len(WEARINGS)
+    assert "The simulation labelled those clips" in provenance_line(demo)
     labels = demo.labels.table()
     assert (set(labels["queue"]), set(labels["task"])) == ({"random"}, {"chaos", "crying", "tags"})
     for task in "chaos", "tags":

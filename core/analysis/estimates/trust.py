@@ -101,8 +101,11 @@ def trust(study: Study, measure: str, title: str = "") -> Trust:
 
 
 def trust_line(study: Study, measures: Sequence[str]) -> str:
-    """One or two sentences for all that is on screen."""
-    return _line([trust(study, name) for name in measures])
+    """A few sentences for all that is on screen."""
+    found = [trust(study, name) for name in measures]
+    if study.settings.simulated and any(one.error for one in found):
+        return f"{_line(found)} The simulation labelled those clips, so this says nothing of real homes."
+    return _line(found)
 
 
 def _trust(study: Study, name: str) -> Trust:
