@@ -2,6 +2,7 @@ import zipfile
 from datetime import datetime
 
 import polars as pl
+import pytest
 from playwright.sync_api import expect
 
 from tests.scores import add_scored, runs
@@ -13,6 +14,7 @@ def downloaded(page, table):
     return download.value.suggested_filename, pl.read_csv(zipfile.ZipFile(download.value.path()).read(table))
 
 
+@pytest.mark.slow
 def test_freeze_mend_and_share(library, study, serve, page):
     about = {"arm": "control", "seen_on": "2026-02-01", "consent_to_share": "yes"}
     ash = add_scored(study, runs((1, 5), (3, 2)), family="Ash", about=about, sounds={"cry": [(300, 330)]})

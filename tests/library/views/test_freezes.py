@@ -123,6 +123,7 @@ def test_the_same_bytes_after_every_kind_of_change(library, study, sessions, fil
     }
 
 
+@pytest.mark.slow
 def test_real_audio_rescored_by_another_model_and_from_a_backup(library, study, files, tmp_path):
     models, what = ModelStore(library, None), ["segments", "hourly"]
     models.import_files("chaos-cnn", *write_chaos_files(tmp_path, chaos_layers(0)), "always-none")

@@ -91,7 +91,8 @@ def all_text(folder):
 
 
 @pytest.mark.parametrize(
-    ("file_format", "what"), [("csv", SHAREABLE), ("parquet", ["daily"]), ("xlsx", ["sessions"])]
+    ("file_format", "what"),
+    [("csv", SHAREABLE), ("parquet", ["daily"]), pytest.param("xlsx", ["sessions"], marks=pytest.mark.slow)],
 )
 def test_nothing_of_the_study_is_in_it(study, tmp_path, file_format, what):
     study.freezes.create("Zora's paper")
