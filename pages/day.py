@@ -39,11 +39,11 @@ def explore(session: Session) -> None:
             "Loudest": lambda row: dbfs_text(row["level_dbfs"]),
         },
     )
+    offer_shift(study, timeline.session)
     courses = None
     with showing_problems():  # a damaged track does not hide the rest
         courses = study.tracks.courses(session)
     show_explorer(study, timeline, [ranked], courses=courses)
-    offer_shift(study, timeline.session)
     show_marks(study, timeline.session)
 
 

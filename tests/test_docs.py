@@ -1,5 +1,6 @@
 import re
 import shlex
+from datetime import datetime
 
 import polars as pl
 import pytest
@@ -36,6 +37,18 @@ def test_the_coordinators_page_runs_as_written(library, study, tmp_path, monkeyp
     flow = pl.read_csv(tmp_path / "flow" / "flow.csv").filter(pl.col("arm") != "all")
     assert flow.filter(done=1).select("arm", "visit").rows() == [("coached", "6 months")]
     assert flow.filter(arm="control")["missed"][0] == 1
+
+
+def test_the_example_of_tracks_runs_as_written(library, study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HUBBUB_LIBRARY", str(library.folders.root))
+    text = (REPOSITORY / "docs" / "researchers.md").read_text("utf-8").partition("## Tracks")[2]
+    (tmp_path / "heart.csv").write_text(re.findall(r"```csv\n(.*?)```", text, re.DOTALL)[0])
+    add_scored(study, [1] * 12, datetime(2026, 3, 7, 9), family="007")
+    lines = re.findall(r"(?m)^hubbub (tracks .*)", text)
+    results = [CliRunner().invoke(app, shlex.split(line), catch_exceptions=False) for line in lines]
+    assert [result.exit_code for result in results] == [0] * 4
+    assert "shifted by -2.50 s" in results[2].output
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -30,7 +30,7 @@ study = current_study()
 browsing.show_heading(study, "Do LENA and VTC hear what Hubbub hears?", ["adult_speech_share", "tv_share"])
 with browsing.controls():
     scope = browsing.choose_scope(study)
-selection = browsing.select(study, [one for one in study.sessions.all() if one.tracks], scope)
+selection = browsing.select(study, None, scope)
 pooled = agreement(selection, by_family=False)
 if pooled.is_empty():
     st.info("No time that counts here has LENA's counts or voice types yet.")

@@ -23,7 +23,7 @@ with browsing.controls():
     measure = choose("Follow", "follow", titles, usual, width=280)
     names = browsing.choose_families(study)
 with heading:
-    browsing.show_heading(study, "What changes when it gets loud?", [event])
+    browsing.show_heading(study, "What changes when chaos begins?", [event])
 if not sessions:
     browsing.stop_empty(study, "No family has been recorded in this study yet.")
 

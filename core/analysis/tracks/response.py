@@ -94,7 +94,7 @@ class Response:
         row, size = self.windows[FIRST_MINUTE], f"{self.number(abs(found.value))} {self.unit}".strip()
         basis = f"{count_text(row['onsets'], 'onset')} in {count_text(row['families'], 'family', 'families')}"
         words = (
-            f"In the first minute of {event}, {self.measure.title} was {size} "
+            f"In the minute after an onset of {event}, {self.measure.title} was {size} "
             f"{'higher' if found.value >= 0 else 'lower'} than at control moments"
         )
         if not found.has_ends:
@@ -112,8 +112,13 @@ class Response:
         return sentences
 
     def number(self, value: float, sign: str = "") -> str:
+        return f"{value:{sign},.{self._decimals}f}".replace("-", "−")
+
+    @cached_property
+    def _decimals(self) -> int:
+        """Three digits of the largest difference."""
         largest = self.course.select(pl.col("difference").abs().max()).item() or 1
-        return f"{value:{sign},.{int(np.clip(2 - np.floor(np.log10(largest)), 0, 6))}f}".replace("-", "−")
+        return int(np.clip(2 - np.floor(np.log10(largest)), 0, 6))
 
     def _by_family(self, inside: NDArray[np.bool_], names: NDArray[Any], column: str) -> pl.DataFrame:
         """`inside` says which lags (rows) belong to which of the names (columns)."""
