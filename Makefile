@@ -26,6 +26,7 @@ bench: $(VENV)/.all
 	$(BIN)/python -m benchmarks.scoring
 	$(BIN)/python -m benchmarks.published
 	$(BIN)/python -m benchmarks.pages
+	$(BIN)/python -m benchmarks.tracks
 	$(BIN)/python -m benchmarks.commands
 
 # Pins every extra for every system. CUDA wheels are left to whichever torch build pip picks.
