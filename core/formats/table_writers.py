@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from io import BytesIO
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import polars as pl
 
@@ -36,7 +36,7 @@ def csv_bytes(pieces: Pieces) -> bytes:
     return file.getvalue()
 
 
-def write_parquet(file: BinaryIO, pieces: Pieces, about: About) -> None:
+def write_parquet(file: IO[bytes], pieces: Pieces, about: About) -> None:
     import pyarrow.parquet
 
     tables = (piece.to_arrow(compat_level=pl.CompatLevel.oldest()) for piece in pieces)

@@ -50,7 +50,7 @@ def show_accuracy(study: Study, family: Family) -> None:
     for task in ("chaos", "tags"):
         if len(windows := study_windows(study, task).filter(family=family.name)):
             judged = judge(study, task, getattr(study.models, task), first_opinions(windows))
-            tables.append(Evaluation(task, "chaos_level", windows, (judged,)).metrics)
+            tables.append(Evaluation(task, "chaos_level", windows, (judged,), crying=pl.DataFrame()).metrics)
     if not any(map(len, tables)):
         st.caption("This family has no labels that the models can be judged on.")
     else:

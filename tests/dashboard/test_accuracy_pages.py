@@ -9,6 +9,7 @@ from dashboard.context import cookie_name
 from tests.labelling import add_session, label, label_truly, scored_families
 from tests.owner import library_of
 from tests.page_runner import run_page
+from tests.scores import MORNING
 
 
 def click(app, name):
@@ -24,6 +25,16 @@ def text(app):
 def test_an_empty_study_gets_a_next_step(study, name):
     app = run_page(library_of(study), name)
     assert (len(app.exception), len(app.error), len(app.info)) == (0, 0, 1)
+
+
+def test_the_family_page_judges_the_models_on_its_own_labels(study, tmp_path):
+    session = add_session(study, tmp_path, "F1", start=MORNING)
+    study.set_daytime(7, 19, 0)
+    work(library_of(study))
+    label_truly(study, [session])
+    app = run_page(library_of(study), "family", family="F1")
+    assert not app.exception
+    assert 16 in app.dataframe[-1].value["n"].tolist()
 
 
 def test_train_adopt_and_evaluate(study, tmp_path):

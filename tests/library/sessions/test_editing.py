@@ -1,3 +1,4 @@
+import re
 import shutil
 from datetime import datetime
 
@@ -123,14 +124,14 @@ def test_an_uploader_cannot_touch_what_others_added(study, library, family, type
 
 @pytest.mark.parametrize(
     ("samples", "flags"),
-    [(sound(30), []), (np.zeros(480_000), ["Flat"]), ((sound(30) * 30).clip(-1, 1), ["Clipped"])],
+    [(sound(30), []), (np.zeros(960_000), ["No signal"]), ((sound(30) * 30).clip(-1, 1), ["Clipped"])],
     ids=["fine", "flat", "clipped"],
 )
 def test_flags_on_the_sound(study, library, family, tmp_path, samples, flags):
     session = study.sessions.add(write_audio(tmp_path / "a.wav", samples), family)
     work(library)
     (found,) = study.sessions.flags([study.sessions.get(session.id)]).values()
-    assert [flag.split(":")[0] for flag in found] == ["Very short", *flags]
+    assert [re.split(":| for ", flag)[0] for flag in found] == ["Very short", *flags]
 
 
 def test_sessions_overlap_only_where_both_recorded(study, lena, typed):
