@@ -53,6 +53,7 @@ def test_a_plot_of_arm_by_visit_has_the_numbers_that_r_finds_in_the_export(
     *_, change, means, lows, highs = numbers_from_r(
         tmp_path,
         f"""
+        suppressMessages({{ library(nlme); library(clubSandwich) }})
         invisible(capture.output({{ {script} }}))
         say(unlist(clubSandwich::conf_int(model, "CR2")[6, c("beta", "CI_L", "CI_U")]))
         cells <- clubSandwich::conf_int(update(model, high ~ 0 + visit:relevel(arm, "coached")), "CR2")

@@ -49,6 +49,9 @@ def amount(estimates: Estimates, finding: Finding, interval: Interval, lead_in: 
     decimals, reach = measure.decimals, (interval.high - interval.low) / 2 or abs(interval.value)
     if finding.kind == "slope" and reach > 0:  # its size goes by the attribute's unit
         decimals = min(max(1 - floor(log10(reach)), decimals), 9)
+    if not is_mean and interval.is_clear:  # an end that is rounded to zero would deny it
+        nearest = min(abs(interval.low), abs(interval.high))
+        decimals = min(max(-floor(log10(2 * nearest)), decimals), decimals + 3)
     value, low, high = (f"{one:{'' if is_mean else '+'}z.{decimals}f}".replace("-", "−") for one in interval)
     ends = f" ({lead_in}{low} to {high})" if interval.has_ends else ""
     return f"{value}{measure.suffix('%' if is_mean else ' points')}{ends}"

@@ -18,8 +18,8 @@ from core.data.sharing import consents, is_consent, why_revealing
 from core.errors import AccessError, HubbubError
 from core.library.access.permissions import Role
 from core.models.card import Model
-from tests.analysis.export.test_in_r import run_r
 from tests.labelling import label, member
+from tests.r import run_r
 from tests.scores import add_scored, runs
 from tests.tracks import add_lena, add_signal, talk
 
