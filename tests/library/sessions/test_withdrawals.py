@@ -65,7 +65,7 @@ def recode(path, suffix, codec):
     """As ffmpeg does it."""
     copy = path.with_name(f"copy{suffix}")
     with av.open(str(path)) as source, av.open(str(copy), "w") as target:
-        original = source.streams.audio[0]
+        original = source.streams.audio[0].cctx
         stream = target.add_stream(
             codec, rate=original.rate, layout=["mono", "stereo"][original.channels - 1]
         )
