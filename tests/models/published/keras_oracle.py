@@ -5,6 +5,7 @@ probabilities beside each WAV file there.
 """
 
 import importlib
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # for channels first; on by default only for some processors
 sys.path.insert(0, sys.argv[1])
 plain = importlib.import_module("plain_pipeline")
 folder, layers, first = Path(sys.argv[2]), plain.keras.layers, {"data_format": "channels_first"}
