@@ -103,7 +103,7 @@ def test_it_is_listed_and_backed_up_where_it_cannot_be_migrated(folder, tmp_path
     for run, words in (run_read_only, "is read-only"), (run_without_room, "disk is full"):
         listed = run(folder, "sessions", "list")
         assert (listed.returncode, "undated" in listed.stdout) == (0, True), listed.stderr
-        refused = run(folder, "sessions", "delete", "1", "--yes")
+        refused = run(folder, "sessions", "accept", "1")  # a deletion would erase files to make room
         assert (refused.returncode, words in refused.stderr) == (1, True), refused.stderr
     copied = run_read_only(folder, "backup", tmp_path / "copy")
     assert copied.returncode == 0, copied.stderr
