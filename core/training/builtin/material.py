@@ -17,7 +17,6 @@ from core.simulation.corpus import (
 )
 from core.simulation.made import complete_bank
 from core.simulation.sounds import Sound
-from core.training.builtin.measuring.television import LivingRoom
 from core.training.builtin.stages import Stages
 
 HELD_OUT_EXAMPLES = 12
@@ -54,16 +53,6 @@ class Material:
             f"{split}-bank", lambda: complete_bank(rng, self.sounds(split), HELD_OUT_EXAMPLES, loudspeakers)
         )
         return Composer(bank, self.stages.rng(purpose), self.rooms(split))
-
-    def living_room(self, split: Split) -> LivingRoom | None:
-        """None where the split has no broadcast."""
-        sounds, rng = self.sounds(split), self.stages.rng(f"{split} living room")
-        broadcasts, voices = ([sound for sound in sounds if sound.kind == kind] for kind in ("tv", "speech"))
-        return (
-            LivingRoom(rng, broadcasts, voices, self.rooms(split), self.loudspeakers(split))
-            if broadcasts
-            else None
-        )
 
 
 def _is_test(split: Split) -> bool:

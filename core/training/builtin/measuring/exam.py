@@ -13,6 +13,7 @@ from core.models.card import Figure, Model, ModelSet
 from core.simulation.corpus import Split
 from core.training.builtin.material import Material
 from core.training.builtin.measuring import accuracy
+from core.training.builtin.measuring.television import LivingRoom
 from core.training.builtin.trials import Trial, draw_trial, single_sounds
 
 TEST_SCENES = 3000
@@ -55,8 +56,13 @@ class Exam:
         return self.each(lambda models: accuracy.voices(models, sounds))
 
     def _television(self, name: str) -> Figures:
+        material, split = self.material, SPLITS[name]
+        sounds, places = material.sounds(split), (material.rooms(split), material.loudspeakers(split))
+        broadcasts, voices = ([sound for sound in sounds if sound.kind == kind] for kind in ("tv", "speech"))
+
         def measure(models: ModelSet) -> accuracy.Measured:
-            if room := self.material.living_room(SPLITS[name]):
+            if broadcasts:
+                room = LivingRoom(material.stages.rng(f"{split} living room"), broadcasts, voices, *places)
                 yield from accuracy.television(models.tags, room, name)
 
         return self.each(measure)
