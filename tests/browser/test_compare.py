@@ -69,7 +69,7 @@ def test_a_plot_of_arm_by_visit_has_the_numbers_that_r_finds_in_the_export(
     )
     table = pl.read_csv(tmp_path / "tables" / "estimates.csv", infer_schema_length=None)
     row = table.filter(measure="household_high_share", estimate="change", at=3, against="control")
-    assert row.select(100 * pl.col("model", "model_low", "model_high")).row(0) == pytest.approx(
+    assert row.select(pl.col("model", "model_low", "model_high") * 100).row(0) == pytest.approx(
         change, abs=1e-3
     )
 
