@@ -34,7 +34,7 @@ class Page:
         return shipped("pages") / ("tabs" if self.tab_of else "") / f"{self.name}.py"
 
     @property
-    def entry(self) -> "Page":
+    def entry(self) -> Page:
         return next(page for page in PAGES if page.name == self.tab_of) if self.tab_of else self
 
 

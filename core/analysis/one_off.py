@@ -163,7 +163,7 @@ class OneOff:
         return ScoreCache(stored.folder) if is_outdated else self.cache
 
     @cached_property
-    def _withdrawals(self) -> "Withdrawals | None":
+    def _withdrawals(self) -> Withdrawals | None:
         if not self.folders.catalog.exists():
             return None
         from core.library.catalog.recording_files import stored_withdrawals  # SQLAlchemy is slow to import

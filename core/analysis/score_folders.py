@@ -68,5 +68,5 @@ def _is_for(folder: Path, audio: Path) -> bool:
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
         return summary.get("path_sha256") == path_checksum(audio) or summary["sha256"] == sha256_of(audio)
-    except (OSError, ValueError, KeyError, AttributeError):
+    except OSError, ValueError, KeyError, AttributeError:
         return False

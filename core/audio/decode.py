@@ -56,7 +56,7 @@ def read_seconds(info: AudioInfo, onset_s: int, offset_s: int) -> Samples:
         return np.nan_to_num(samples[: _Tape(pieces).fill(samples)], copy=False)
 
 
-def _mono(info: AudioInfo, onset_s: int, minds_offsets: bool) -> Generator[Samples, None, None]:
+def _mono(info: AudioInfo, onset_s: int, minds_offsets: bool) -> Generator[Samples]:
     if info.pieces:
         yield from _joined(info, onset_s, minds_offsets)
         return

@@ -52,7 +52,7 @@ class AudioInfo:
     layout: WavLayout | Mp3Layout | None = field(default=None, repr=False)
     lacks_s: float = 0  # at its end, by its own header
     version: str = ""  # the `file_version` that was probed
-    pieces: tuple["AudioInfo", ...] = ()  # of a file that was joined from recordings of several formats
+    pieces: tuple[AudioInfo, ...] = ()  # of a file that was joined from recordings of several formats
     span: ByteSpan | None = None  # where such a piece lies
 
     @property

@@ -73,7 +73,7 @@ def _earlier_files(folder: Path, manifest: Path, recognise: Callable[[Path], Ite
     """Those still there. One that was edited can neither be replaced, nor stay among newer results."""
     try:
         listed = msgspec.json.decode(manifest.read_bytes(), type=Manifest)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         return [(path.relative_to(folder).as_posix(), sha256_of(path)) for path in recognise(folder)]
     inside = (name for name, _ in listed if not Path(name).anchor and ".." not in Path(name).parts)
     found = {name: sha256_of(folder / name) for name in inside if (folder / name).is_file()}

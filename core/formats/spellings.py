@@ -144,7 +144,7 @@ def _parse_words(text: str, order: DateOrder | None) -> datetime | date | time:
         )
     except _NamedZoneError:
         raise
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(_NO_MOMENT) from None
     given = [getattr(first, part) == getattr(second, part) for part in ("year", "month", "day")]
     has_time = first.hour == second.hour

@@ -45,7 +45,7 @@ class Table:
     other_columns: dict[int, str] = field(default_factory=dict)  # the rest, with their own headings
     utc_offset_column: int | None = None
     notes: list[str] = field(default_factory=list)  # what was assumed or passed over
-    rows: list["Row"] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
     date_order: DateOrder | None = None
     order_advice: str = ""  # how else the user can settle an ambiguous date
     usual_decimal_mark: str | None = None  # of a file with this separator

@@ -108,11 +108,11 @@ class Study:
         installed = self._gate.store.registry.installed()
         return {name: model for name, model in installed.items() if self._gate.sees_model(model)}
 
-    def holding_models(self, as_in: Settings | None = None) -> "Study":
+    def holding_models(self, as_in: Settings | None = None) -> Study:
         """For one page, report or export, which a switch of models must not change halfway."""
         return Study(self._gate.holding(as_in or self.settings))
 
-    def frozen(self, name: str) -> "Study":
+    def frozen(self, name: str) -> Study:
         """As it was when that freeze was made, to read and to export."""
         return Study(frozen_gate(self._gate, name))
 
@@ -121,7 +121,7 @@ class Study:
         """The one that it shows, if it came from `frozen`."""
         return self._gate.store.freeze
 
-    def shared(self, attributes: Sequence[str] = (), consent: str | None = None) -> "Study":
+    def shared(self, attributes: Sequence[str] = (), consent: str | None = None) -> Study:
         """To export for a collaborator. `consent` names its attribute, where that has no usual name."""
         return Study(shared_gate(self._gate, attributes, consent))
 

@@ -37,7 +37,7 @@ class Trees(NamedTuple):
     depth: NDArray[np.int32]
 
     @classmethod
-    def of(cls, forest: "RandomForestClassifier") -> Self:
+    def of(cls, forest: RandomForestClassifier) -> Self:
         trees = [one.tree_ for one in forest.estimators_]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])

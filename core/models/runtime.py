@@ -46,7 +46,7 @@ def load_runner(model: Model) -> Runner:
         return _runners[model.cache_key]
 
 
-def onnx_session(graph: Path | bytes) -> "onnxruntime.InferenceSession":
+def onnx_session(graph: Path | bytes) -> onnxruntime.InferenceSession:
     """A session on one thread, since the pipeline runs a chunk per core. Uses CUDA where present."""
     import onnxruntime
 

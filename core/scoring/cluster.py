@@ -19,7 +19,7 @@ MIN_WIDTH = 8  # a batch system may grant the workers only after we have started
 
 
 @contextmanager
-def cluster_scorer(address: "str | Cluster", chunk_s: int = CHUNK_S) -> Iterator[Scorer]:
+def cluster_scorer(address: str | Cluster, chunk_s: int = CHUNK_S) -> Iterator[Scorer]:
     """The workers need this version of Hubbub, and the audio and models at the same paths."""
     require_extra("cluster", "distributed")
     from distributed import Client, WorkerPlugin

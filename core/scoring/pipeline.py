@@ -127,7 +127,7 @@ def usual_threads() -> int:
     return min(os.process_cpu_count() or 1, MAX_THREADS)
 
 
-def _in_order(tasks: Iterator[Future[Scored]], ahead: int) -> Generator[Scored, None, None]:
+def _in_order(tasks: Iterator[Future[Scored]], ahead: int) -> Generator[Scored]:
     pending: deque[Future[Scored]] = deque()
     try:
         for future in tasks:

@@ -26,7 +26,7 @@ class Sound:
     )
 
     @classmethod
-    def of(cls, kind: str, origin: str, group: str, samples: Samples, weight: float = 1) -> "Sound":
+    def of(cls, kind: str, origin: str, group: str, samples: Samples, weight: float = 1) -> Sound:
         """Without the silence that pads many published clips, and at one level."""
         power = frame_power(samples)
         sounding = np.flatnonzero(power >= power.max() * 1e-5)

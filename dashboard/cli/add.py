@@ -103,7 +103,7 @@ def add_study(
     return _exit_if(_add(opened, batch))
 
 
-def _show_preview(study: "Study", batch: "Batch") -> list[str]:
+def _show_preview(study: Study, batch: Batch) -> list[str]:
     from core.data.attributes import attributes_text
     from dashboard.adding.session_text import session_line
 
@@ -122,7 +122,7 @@ def _show_preview(study: "Study", batch: "Batch") -> list[str]:
     return preview.problems
 
 
-def _add(study: "Study", batch: "Batch") -> list[str]:
+def _add(study: Study, batch: Batch) -> list[str]:
     from dashboard.adding.session_text import session_line
 
     with progress_bar("Reading the files") as progress:

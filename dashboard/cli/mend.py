@@ -218,7 +218,7 @@ def list_folders(library: LibraryOption = None, study: StudyOption = "main") -> 
     say("\n".join(map(str, open_study(library, study).server_folders.allowed())) or "No folder is allowed.")
 
 
-def _decide(study: "Study", numbers: list[int], decision: Decision, reason: str) -> None:
+def _decide(study: Study, numbers: list[int], decision: Decision, reason: str) -> None:
     from core.analysis.summaries.decisions import decision_in_words
 
     chosen = [study.sessions.get(number) for number in dict.fromkeys(numbers)]
@@ -227,7 +227,7 @@ def _decide(study: "Study", numbers: list[int], decision: Decision, reason: str)
         say(f"{session.title}. {decision_in_words(session)}")
 
 
-def _say_deleted(remains: "Remains") -> None:
+def _say_deleted(remains: Remains) -> None:
     from dashboard.adding.session_text import remains_lines
 
     say("\n".join(["Deleted.", *remains_lines(remains)]))

@@ -204,7 +204,7 @@ def remove(name: NameArgument, library: LibraryOption = None) -> None:
     say(f"Removed {name}.")
 
 
-def switch_status(study: "Study") -> str:
+def switch_status(study: Study) -> str:
     """Of a study that is switching: how far it is, and what an admin can do."""
     from core.models.registry import set_title
     from dashboard.models.switch_text import stuck_lines
@@ -229,14 +229,14 @@ def switch_status(study: "Study") -> str:
     return "\n".join([*lines, f"To stay as it is: {command} --cancel"])
 
 
-def _use_command(study: "Study", names: dict[str, str]) -> str:
+def _use_command(study: Study, names: dict[str, str]) -> str:
     from core.models.registry import set_title
 
     words = ["hubbub models use", *set_title(names).replace(",", "").split()]
     return " ".join(words if study.name == "main" else [*words, f'--study "{study.name}"'])
 
 
-def _store(library: Path | None) -> "ModelStore":
+def _store(library: Path | None) -> ModelStore:
     from core.library.upkeep.model_store import ModelStore
     from dashboard.models.model_text import demo_sounds
 
@@ -244,7 +244,7 @@ def _store(library: Path | None) -> "ModelStore":
 
 
 @contextmanager
-def _steps() -> Iterator["StepProgress"]:
+def _steps() -> Iterator[StepProgress]:
     """A bar for each step in turn, or a line for a step of unknown length."""
     bars: dict[str, Callable[[float], None]] = {}
 

@@ -18,11 +18,11 @@ LibraryOption = Annotated[
 StudyOption = Annotated[str, typer.Option("--study", metavar="NAME", help="The study within the library.")]
 
 
-def open_library(folder: Path | None) -> "Library":
+def open_library(folder: Path | None) -> Library:
     from core.library.library import Library
 
     return Library(folder)
 
 
-def open_study(library: Path | None, study: str, *, create: bool = False) -> "Study":
+def open_study(library: Path | None, study: str, *, create: bool = False) -> Study:
     return open_library(library).study(study, create=create)

@@ -97,7 +97,7 @@ def train(
         )
 
 
-def _wait_for(library: Path | None, study: "Study", job_id: int, title: str) -> None:
+def _wait_for(library: Path | None, study: Study, job_id: int, title: str) -> None:
     """A running dashboard may take the job first. Either way its progress is in the queue."""
     import threading
     from concurrent.futures import ThreadPoolExecutor, wait

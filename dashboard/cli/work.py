@@ -118,7 +118,7 @@ def check(
     say("No damage remains." if repair else "No damage was found.")
 
 
-def _existing(library: Path | None) -> "Library":
+def _existing(library: Path | None) -> Library:
     from core.library.folders import Folders
 
     if not (folders := Folders.at(library)).catalog.exists():

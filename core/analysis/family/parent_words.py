@@ -137,7 +137,7 @@ class Language:
     code: str
 
     @classmethod
-    def named(cls, text: str) -> "Language":
+    def named(cls, text: str) -> Language:
         wanted = text.strip().lower()
         for code, name in LANGUAGES.items():
             if wanted in (code, name.lower()) or (code, wanted) in (("es", "spanish"), ("es", "espanol")):

@@ -27,7 +27,7 @@ def read_eaf(content: bytes, name: str) -> Annotations:
         sound = next((one for one in media if one.get("MIME_TYPE", "").startswith("audio")), None)
         about = sound.attrib if sound is not None else media[0].attrib if media else {}
         marks = list(_eaf_marks(root, name, int(about.get("TIME_ORIGIN", 0))))
-    except (ParseError, DefusedXmlException, ValueError, LookupError):
+    except ParseError, DefusedXmlException, ValueError, LookupError:
         raise HubbubError(f"{name} is not a whole ELAN file. Open it in ELAN and save it again.") from None
     return Annotations(name, marks, about.get("MEDIA_URL", ""))
 
@@ -93,7 +93,7 @@ def read_tab_export(text: str, name: str) -> Annotations | None:
     for formats, has_duration, first_time in product(range(_MOST_TIME_FORMATS, 0, -1), (True, False), (2, 1)):
         try:
             marks = _tab_marks(rows, _Layout(first_time, formats, has_duration), name)
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             continue
         media = _MEDIA_LINE.match(text)
         return Annotations(name, marks, media[1] if media else "")

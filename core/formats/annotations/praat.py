@@ -37,7 +37,7 @@ def read_textgrid(text: str, name: str) -> Annotations:
                     marks.append(
                         Mark(label, onset_s, offset_s, f"{name}, tier '{tier}', item {index + 1}", tier)
                     )
-    except (StopIteration, ValueError):
+    except StopIteration, ValueError:
         raise HubbubError(
             f"{name} is not a whole TextGrid. In Praat, save it again with 'Save as text file'."
         ) from None

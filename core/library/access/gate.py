@@ -32,7 +32,7 @@ class Gate:
         return self.grant.user
 
     @property
-    def live(self) -> "Gate":
+    def live(self) -> Gate:
         """Into the study as it is, where this one leads to a view of it."""
         return self
 
@@ -56,7 +56,7 @@ class Gate:
     def models(self) -> ModelSet:
         return self.store.registry.model_set(**self.settings.model_names)
 
-    def holding(self, settings: Settings | None) -> "Gate":
+    def holding(self, settings: Settings | None) -> Gate:
         """One that keeps to the models of `settings`, or with None follows the catalog."""
         return self if settings is self._held else replace(self, _held=settings)
 

@@ -20,7 +20,7 @@ class AudioFile:
     def path(self) -> Path:
         return Path(self.location)
 
-    def relocated(self, place_of: Callable[[Path], str]) -> "AudioFile":
+    def relocated(self, place_of: Callable[[Path], str]) -> AudioFile:
         its = self.its and replace(self.its, location=place_of(Path(self.its.location)))
         return replace(self, location=place_of(self.path), its=its)
 

@@ -195,7 +195,7 @@ class Tracks:
             return found
         raise HubbubError(f"'{session.title}' no longer has the track '{track.name}'.")
 
-    def _plan(self, track: Track, links: Links, replacing: bool) -> "_Plan":
+    def _plan(self, track: Track, links: Links, replacing: bool) -> _Plan:
         track, everyone = replace(track, name=clean_name(track.name, "track")), self._gate.snapshot.sessions
         _check_name(track, (one for session in everyone.values() for one in session.tracks))
         ids = {recording_id for recording_id, _ in links}

@@ -26,7 +26,7 @@ BATCH_S = 8  # frames and activations of this many seconds stay in the CPU's cac
 
 Floats = NDArray[np.float32]
 
-_sessions: dict[str, "onnxruntime.InferenceSession"] = {}
+_sessions: dict[str, onnxruntime.InferenceSession] = {}
 
 
 class WeightFiles(NamedTuple):
@@ -42,7 +42,7 @@ class Linear(NamedTuple):
     bias: Floats
 
     @classmethod
-    def read(cls, path: Path) -> "Linear":
+    def read(cls, path: Path) -> Linear:
         with np.load(path, allow_pickle=False) as arrays:
             return cls(arrays["weight"], arrays["bias"])
 
@@ -98,7 +98,7 @@ def embed_windows(model: Model, patches: Floats) -> Floats:
     return head.run(None, {"tokens": tokens.reshape(len(patches), -1, tokens.shape[2])})[0]
 
 
-def _tokens(trunk: "onnxruntime.InferenceSession", chunk: Chunk, correction: Correction) -> Floats:
+def _tokens(trunk: onnxruntime.InferenceSession, chunk: Chunk, correction: Correction) -> Floats:
     """[seconds + 1, tokens, width], ending with a second of silence."""
     samples, step = chunk.resampled(), BATCH_S * MODEL_RATE_HZ
     patches = (
@@ -108,11 +108,11 @@ def _tokens(trunk: "onnxruntime.InferenceSession", chunk: Chunk, correction: Cor
 
 
 @cache
-def _silence(trunk: "onnxruntime.InferenceSession") -> Floats:
+def _silence(trunk: onnxruntime.InferenceSession) -> Floats:
     return trunk.run(None, {"patches": log_mel_patches(np.zeros(MODEL_RATE_HZ, np.float32))})[0]
 
 
-def _session(model: Model, name: str) -> "onnxruntime.InferenceSession":
+def _session(model: Model, name: str) -> onnxruntime.InferenceSession:
     checksum = model.card.weights[name]
     if checksum not in _sessions:
         _sessions[checksum] = onnx_session(model.folder / name)

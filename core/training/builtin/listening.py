@@ -77,7 +77,7 @@ def listen(backbone: str, waves: Sequence[Samples]) -> list[Impression]:
             pooled = torch.cat([tokens.mean(dim=3), spread, tokens.amax(dim=3)], dim=1).flatten(1)
             taught = tokens[:, [1, -1]].flatten(1, 2).transpose(1, 2)
             arrays = (each.half().cpu().numpy() for each in (pooled, taught))
-            heard |= zip(rows, map(Impression, *arrays), strict=True)
+            heard |= zip(rows, map(Impression, *arrays, strict=True), strict=True)
             if len(heard) % 5000 < len(rows):
                 log.info(f"Whisper has heard {len(heard)} of {len(waves)}")
     return [heard[index] for index in range(len(waves))]

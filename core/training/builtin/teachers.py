@@ -141,7 +141,7 @@ def reviewed(sounds: Sequence[Sound], windows: Sequence[Window], opinions: Float
         say = SAY_ON_LOOSE_LABELS if is_loose else SAY_ON_OTHERS
         return replace(sound, levels=tuple(say * levels + (1 - say) * LEVEL_OF_KIND[index]))
 
-    return list(map(review, sounds, totals))
+    return list(map(review, sounds, totals, strict=True))
 
 
 def _half_whitened(reducer: Pipeline, features: Floats) -> Floats:

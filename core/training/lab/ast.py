@@ -40,7 +40,7 @@ LONGEST_MASKS = (96 / WINDOW_FRAMES, 24 / kaldi_features.BANDS)  # shares of the
 MOST_NOISE = 0.1  # on features with a standard deviation of 0.5, as in the AST's own training
 
 
-def fine_tuning(request: Request, registry: Registry, progress: Progress) -> "AstTuning":
+def fine_tuning(request: Request, registry: Registry, progress: Progress) -> AstTuning:
     kind = BuiltinAst if request.backbone_name == "builtin" else SavedAst
     return kind(request, registry, progress)
 

@@ -26,7 +26,7 @@ class Examples:
     without_audio: int
 
     @classmethod
-    def of(cls, study: Study, task: LabelTask) -> "Examples":
+    def of(cls, study: Study, task: LabelTask) -> Examples:
         study.require(Permission.TRAIN)
         sessions = study.sessions.all()
         windows = training_windows(study, task)

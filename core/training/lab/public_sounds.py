@@ -32,7 +32,7 @@ class Labelled(NamedTuple):
     features: Features
     targets: Targets
 
-    def take(self, rows: Indices) -> "Labelled":
+    def take(self, rows: Indices) -> Labelled:
         return Labelled(self.features[rows], self.targets.take(rows))
 
 

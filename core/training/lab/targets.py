@@ -23,7 +23,7 @@ class Targets(NamedTuple):
         present = np.eye(classes, dtype=bool)[truth]
         return cls(truth, present, np.zeros_like(present), np.zeros_like(truth) if family is None else family)
 
-    def take(self, rows: Indices | Flags) -> "Targets":
+    def take(self, rows: Indices | Flags) -> Targets:
         return Targets._make(column[rows] for column in self)
 
 

@@ -117,7 +117,7 @@ def _stretch(request: Request, study: Study) -> tuple[Session, float, float]:
             float(query["onset_s"]),
             float(query["offset_s"]),
         )
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         onset_s = offset_s = math.nan
     if not math.isfinite(offset_s - onset_s):
         raise HubbubError("This address needs a session, and an onset_s and an offset_s in seconds.")
