@@ -77,7 +77,7 @@ def test_a_recipes_model_scores_a_recording(study, folder, monkeypatch, request,
     paths |= {"public_folder": str(folder / "public")} if "scheme" in options else {}
     wanted, fits = Request(**options | paths), []
     monkeypatch.setattr(forest, "TREES", 20)
-    kind = ast.FineTuning if wanted.recipe == "ast" else pkgutil.resolve_name(wanted.entry.code)
+    kind = ast.AstTuning if wanted.recipe == "ast" else pkgutil.resolve_name(wanted.entry.code)
     real_fit = kind.fit
 
     def fit(self, features, *others):
