@@ -24,12 +24,9 @@ def score_seconds(folder: Path, audio: Path, *options: str) -> float:
     return run(*HUBBUB, "score", audio, *places, *options).seconds
 
 
-def report(name: str, baseline_name: str, baseline: float, ours: float, target: int) -> None:
+def report(name: str, baseline_name: str, baseline: float, ours: float) -> None:
     print(f"{baseline_name}: {baseline:.1f} s per audio hour")
-    print(
-        f"hubbub score with {name}: {ours:.2f} s per audio hour, "
-        f"{baseline / ours:.1f} times as fast (target {target})"
-    )
+    print(f"hubbub score with {name}: {ours:.2f} s per audio hour, {baseline / ours:.1f} times as fast")
 
 
 def chaos(folder: Path, hours: float, rate_hz: int) -> None:
@@ -39,7 +36,7 @@ def chaos(folder: Path, hours: float, rate_hz: int) -> None:
     baseline = float(run(*PLAIN, "time", folder, write_audio(folder / "short.wav", 10, rate_hz)).output)
     audio = write_audio(folder / "long.wav", round(hours * 60), rate_hz)
     ours = score_seconds(folder, audio, "--chaos-model", "chaos-cnn") / hours
-    report("chaos-cnn", "plain_pipeline.py time", baseline, ours, target=10)
+    report("chaos-cnn", "plain_pipeline.py time", baseline, ours)
 
 
 def ast(folder: Path) -> None:
@@ -65,7 +62,7 @@ def ast(folder: Path) -> None:
     registry = Registry(folder / "library/models")
     exact, fast = import_ast(registry, folder / "ast"), import_ast_fast(registry, folder / "ast", windows[0])
     audio = write_audio(folder / "tags.wav", 20, MODEL_RATE_HZ)  # a chunk for each of two cores
-    report("ast-fast", stock, baseline, score_seconds(folder, audio, "--tag-model", "ast-fast") * 3, target=8)
+    report("ast-fast", stock, baseline, score_seconds(folder, audio, "--tag-model", "ast-fast") * 3)
     for card in exact.card, fast.card:
         print(f"{card.name} alone, at install: {card.cpu_seconds_per_hour} CPU-seconds per audio hour")
 

@@ -50,10 +50,7 @@ def speed(folder: Path) -> None:
     audio = write_audio(folder / "a.wav", HOURS * 60, 16_000)
     ours = score(folder, audio)
     print(f"plain_pipeline.py time, chaos alone: {plain_s:.0f} s for {HOURS} h")
-    print(
-        f"hubbub score, everything: {ours.seconds:.1f} s, "
-        f"{plain_s / ours.seconds:.1f} times as fast (target 15)"
-    )
+    print(f"hubbub score, everything: {ours.seconds:.1f} s, {plain_s / ours.seconds:.1f} times as fast")
     print(f"asking again: {score(folder, audio, cached=True).seconds:.1f} s")
 
 
@@ -66,7 +63,7 @@ def formats(folder: Path) -> None:
         print(
             f"{suffix}, {rate_hz} Hz, {channels} ch: {ours.seconds:.1f} s and {ours.peak_mb:.0f} MB; "
             f"{ours.seconds / allowed_s:.2f} of 1.5 x {reference_s:.1f} s "
-            f"+ {decode_s:.1f} s of decoding (target 1)"
+            f"+ {decode_s:.1f} s of decoding"
         )
         audio.unlink()
 
@@ -75,15 +72,15 @@ def small(folder: Path) -> None:
     (folder / "small").mkdir()
     for number, samples in enumerate(real_minutes(34, 16_000).reshape(-1, 160_000)[:200]):
         soundfile.write(folder / "small" / f"{number}.wav", samples, 16_000)
-    print(f"200 files of 10 s: {score(folder, folder / 'small').seconds:.1f} s (target 15)")
-    print(f"hubbub --help: {min(run(*HUBBUB, '--help').seconds for _ in range(3)):.2f} s (target 0.3)")
+    print(f"200 files of 10 s: {score(folder, folder / 'small').seconds:.1f} s")
+    print(f"hubbub --help: {min(run(*HUBBUB, '--help').seconds for _ in range(3)):.2f} s")
 
 
 def memory(folder: Path) -> None:
     short, long = (score(folder, write_audio(folder / "a.wav", minutes, 16_000)) for minutes in (144, 1440))
     print(
-        f"24 h: {long.seconds:.0f} s, peak {long.peak_mb:.0f} MB (target 700), "
-        f"{long.peak_mb / short.peak_mb:.2f} times a 2.4 h file's (target 1.15)"
+        f"24 h: {long.seconds:.0f} s, peak {long.peak_mb:.0f} MB, "
+        f"{long.peak_mb / short.peak_mb:.2f} times a 2.4 h file's"
     )
 
 

@@ -5,7 +5,6 @@ probabilities beside each WAV file there.
 """
 
 import importlib
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -13,10 +12,18 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # for channels first; on by default only for some processors
 sys.path.insert(0, sys.argv[1])
 plain = importlib.import_module("plain_pipeline")
 folder, layers, first = Path(sys.argv[2]), plain.keras.layers, {"data_format": "channels_first"}
+
+# On some processors TensorFlow refuses channels first, or takes minutes. Keras's backend transposes instead.
+backend = plain.keras.backend
+layers.Conv2D.convolution_op = lambda layer, x, kernel: backend.conv2d(
+    x, kernel, layer.strides, layer.padding, layer.data_format
+)
+layers.MaxPooling2D.call = lambda layer, x: backend.pool2d(
+    x, layer.pool_size, layer.strides, layer.padding, layer.data_format
+)
 
 plain.standin(folder / "published")
 shutil.copytree(folder / "published", folder / "unusual")
