@@ -18,8 +18,9 @@ CONNECT_TIMEOUT_S = 15
 MIN_WIDTH = 8  # a batch system may grant the workers only after we have started
 
 
+# In quotes, so that its signature can be read without Dask.
 @contextmanager
-def cluster_scorer(address: str | Cluster, chunk_s: int = CHUNK_S) -> Iterator[Scorer]:
+def cluster_scorer(address: "str | Cluster", chunk_s: int = CHUNK_S) -> Iterator[Scorer]:  # noqa: UP037
     """The workers need this version of Hubbub, and the audio and models at the same paths."""
     require_extra("cluster", "distributed")
     from distributed import Client, WorkerPlugin
