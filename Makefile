@@ -11,7 +11,7 @@ run: $(VENV)/.base
 	$(BIN)/hubbub serve --demo $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 2 --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(VENV)/.all
 	$(BIN)/ruff check

@@ -69,6 +69,7 @@ def test_a_real_recording_is_uploaded_scored_and_shown(server, page, study, test
     assert timeline.tags["tag"][15:30].mode()[0] == "adult_speech"
 
 
+@pytest.mark.slow
 def test_an_upload_goes_on_after_a_reload_and_a_lost_connection(server, page, study, tmp_path):
     path = write_audio(tmp_path / "day.wav", np.random.default_rng(0).integers(-99, 99, 10**7, np.int16))
     offsets = []

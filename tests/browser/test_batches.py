@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.adding import layout
@@ -14,6 +15,7 @@ def pick(page, label, option):
     page.get_by_role("option", name=option).click()
 
 
+@pytest.mark.slow
 def test_a_batch_is_arranged_added_split_and_joined(serve, library, study, page, tmp_path):
     names = ["bath.wav", "day_part1.wav", "day_part2.wav", "wrong.wav"]
     bath, first, second, wrong = (

@@ -20,6 +20,7 @@ TRACES = """() => document.querySelector('.hb-plot').data.filter((one) => one.na
     .map(({ name, fill, y, error_y }) => ({ name, fill, y, is_corrected: !!error_y }))"""
 
 
+@pytest.mark.slow
 def test_a_plot_of_arm_by_visit_has_the_numbers_that_r_finds_in_the_export(
     serve, library, study, page, tmp_path
 ):
@@ -73,7 +74,7 @@ def test_a_plot_of_arm_by_visit_has_the_numbers_that_r_finds_in_the_export(
         change, abs=1e-3
     )
 
-    page.get_by_role("combobox", name="Measure").click()
+    page.get_by_role("combobox", name="Measure").fill("High chaos")  # a long list is drawn only in part
     page.get_by_role("option", name="High chaos", exact=True).click()
     value = table.filter(measure="chaos_high_share", estimate="change", at=3, against="control")["corrected"]
     expect(sentence).to_contain_text(f"by the model, and {100 * value.item():+.1f} points".replace("-", "−"))

@@ -1,6 +1,7 @@
 import re
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from core.library.access.permissions import Role
@@ -15,6 +16,7 @@ def choose(page, label, option):
     page.get_by_role("option", name=option, exact=True).click()
 
 
+@pytest.mark.slow
 def test_a_clinician_sets_a_goal_sees_it_met_and_hands_over_the_sheet(library, study, serve, page):
     sessions = add_dinners(study)
     for name in ("keeper", "cleo", "rita"):

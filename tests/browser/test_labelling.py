@@ -27,6 +27,7 @@ def stored(study):
     return study.labels.table().remove(task="crying").select("label", "onset_s", "queue").rows()
 
 
+@pytest.mark.slow
 def test_label_by_keyboard_with_skip_and_undo(page, serve, study, tmp_path):
     scored_families(study, tmp_path, 1)
     open_page(page, serve, study, "review?clips=Continuous+stretch")

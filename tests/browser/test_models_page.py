@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import soundfile
 from playwright.sync_api import expect
 
@@ -6,6 +7,7 @@ from tests.models.published.stand_ins import chaos_layers, write_chaos_files
 from tests.owner import library_of
 
 
+@pytest.mark.slow
 def test_import_compare_and_switch(page, serve, study, tmp_path):
     soundfile.write(tmp_path / "day.wav", np.random.default_rng(0).normal(0, 0.01, 60 * 16_000), 16_000)
     study.sessions.add(tmp_path / "day.wav", study.families.create("F1", "UTC"))

@@ -102,6 +102,7 @@ def visitor(person=None):
     return client
 
 
+@pytest.mark.slow
 def test_an_admin_adds_a_person_who_then_uploads_and_signs_out(site, browser, tmp_path):
     with browser.new_context(ignore_https_errors=True) as context:
         page = context.new_page()

@@ -71,6 +71,7 @@ def downloaded(tab, name):
     return download.value.suggested_filename, BytesIO(download.value.path().read_bytes())
 
 
+@pytest.mark.slow
 def test_from_the_list_of_families_to_hearing_a_burst(tab, home):
     tab.goto("/families")
     names = tab.locator(".hb-name a")
@@ -102,6 +103,7 @@ def test_from_the_list_of_families_to_hearing_a_burst(tab, home):
     assert "listened" in home[0].activity()["action"]
 
 
+@pytest.mark.slow
 def test_zooming_stays_in_the_address_and_marks_sleep(tab, home):
     tab.goto("/day?family=Ash")
     tab.mouse.move(*at(tab, 13))
@@ -154,6 +156,7 @@ def test_withdrawing_asks_first(tab, home):
     assert [segment["scores"] for segment in moment["segments"]] == [[], [], []]
 
 
+@pytest.mark.slow
 def test_each_download(tab):
     tab.goto("/summary?family=Ash")
     name, file = downloaded(tab, "Download PDF")

@@ -38,7 +38,8 @@ def settled(page):
 
 
 @pytest.mark.parametrize(
-    "person", [pytest.param(one, marks=pytest.mark.slow) if one == "listener" else one for one in VIEWS]
+    "person",
+    [pytest.param(one, marks=pytest.mark.slow) if one in ("admin", "listener") else one for one in VIEWS],
 )
 def test_each_role_signs_in_and_nothing_goes_to_another_host(server, page, person):
     addresses, blocked = [], []

@@ -25,6 +25,7 @@ def install(folder):
     return folder / "venv" / ("Scripts" if sys.platform == "win32" else "bin")
 
 
+@pytest.mark.slow
 def test_a_fresh_install_scores_every_format_and_serves_and_leaves_no_trace(tmp_path, page):
     commands, env = install(tmp_path), newcomers_environment(tmp_path / "home")
     del env["PYTHONPATH"]

@@ -55,6 +55,7 @@ def assert_same_results(one, other):
         assert_frame_equal(ours.tags, theirs.tags, abs_tol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(tmp_path, dask, monkeypatch):
     address, workers = dask
     recordings = [write_recording(tmp_path / "a.wav", 900), write_recording(tmp_path / "b.ogg", 45, seed=1)]

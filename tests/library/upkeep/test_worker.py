@@ -95,6 +95,7 @@ def states(study):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.slow
 def test_a_worker_killed_at_20_random_moments_loses_nothing(study, library, queue, tmp_path):
     reference = Library(tmp_path / "reference").study()
     for target in (study, reference):

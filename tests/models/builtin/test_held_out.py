@@ -84,6 +84,7 @@ def test_real_lena_room_tone_is_level_0(models, test_data, gain_db):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_the_kind_of_sound_decides_and_not_its_loudness(models, composer, name):
     assert min(share_right(models, composer, CASES[name], scenes=100)) >= 0.8
 

@@ -48,6 +48,7 @@ def test_features_match_the_authors_examples(test_data, piece):
     assert np.abs(features - np.fromfile(examples / f"{piece}_mel.data").reshape(251, 96)).max() < 1e-3
 
 
+@pytest.mark.slow
 def test_features_and_probabilities_match_the_plain_pipeline(oracle, registry):
     run = imported(registry, oracle / "published")
     for rate in RATES_HZ:

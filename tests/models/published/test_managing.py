@@ -71,6 +71,7 @@ def test_fetch_shows_terms_and_downloads_only_when_agreed(makers, models, librar
     ]
 
 
+@pytest.mark.slow
 def test_ast_fast_is_measured_on_the_demos_sounds(makers, models):
     assert models("fetch", "ast-fast", "--yes").exit_code == 0
     card = models("show", "ast-fast").output

@@ -78,6 +78,7 @@ def test_no_family_leaks_across_a_split(study, sessions, monkeypatch, folds):
         assert sorted([*heard, *unseen]) == ["F1", "F2", "F3"]
 
 
+@pytest.mark.slow
 def test_train_compare_adopt_and_never_judge_on_what_was_learnt(study, tmp_path):
     sessions = scored_families(study, tmp_path, 3, LEVELS)
     label_with_a_habit(study, sessions, LEVELS)

@@ -35,6 +35,7 @@ def test_the_volume_forest_learns_loudness():
     assert fit_forest(features[:20], levels[:20], trees=10).score(features[20:], levels[20:]) == 1
 
 
+@pytest.mark.slow
 def test_the_cnn_has_the_papers_size_and_learns():
     assert sum(parameter.numel() for parameter in PaperCnn().parameters()) == 530_198
     torch.set_num_threads(1)
