@@ -24,9 +24,9 @@ def main(folder: Path) -> None:
         page.set_default_timeout(120_000)
         page.request.get(server.link, max_redirects=0)
 
-        show(page, f"/day?{family}&session={longest.id}", 950)
+        show(page, f"/day?{family}&session={longest.id}", 1250)
         lanes = page.locator(".nsewdrag").bounding_box()
-        page.mouse.click(lanes["x"] + lanes["width"] * 0.178, lanes["y"] + 28)
+        page.mouse.click(lanes["x"] + lanes["width"] * 0.199, lanes["y"] + 28)
         page.wait_for_function(PLAYING)
         page.locator("audio").evaluate("(audio) => { audio.pause(); audio.currentTime = 2 }")
         save(page, "day")
@@ -35,11 +35,6 @@ def main(folder: Path) -> None:
         followed = Library(folder).study("demo")
         show(page, f"/family?study=demo&family={family_of(followed, followed.goals.all()[0]).name}", 1100)
         save(page, "family")
-        show(page, "/compare?study=demo&measure=Medium+chaos&by=arm&over=visit", 1000)
-        save(page, "compare")
-        page.emulate_media(color_scheme="dark")
-        show(page, f"/sounds?{family}", 1060)
-        save(page, "sounds")
 
 
 def show(page: Page, address: str, height: int) -> None:

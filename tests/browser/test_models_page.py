@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import soundfile
@@ -25,6 +27,9 @@ def test_import_compare_and_switch(page, serve, study, tmp_path):
     expect(page.get_by_text("Installed chaos-cnn.")).to_be_visible()
 
     page.get_by_role("tab", name="Compare two models").click()
+    page.get_by_role("combobox", name="Second model").click()
+    page.get_by_role("option", name="chaos-cnn").click()
+    expect(page).to_have_url(re.compile("chaos-cnn"))
     page.get_by_role("button", name="Score and compare").click()
     expect(page.get_by_text("Chaos: same answer")).to_be_visible()
 

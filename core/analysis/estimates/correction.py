@@ -124,9 +124,11 @@ class Correction:
         return len(self._sample.clips) >= ENOUGH_LABELS and self.effective_labels(weights) >= ENOUGH_PER_ROW
 
     def interval(self, fit: Fit, contrast: Floats) -> Interval:
-        """With a lone family in it, the interval is about these families alone."""
-        weights = fit.weights(contrast)
-        variance, degrees = fit.spread(contrast, self.values) or (0, np.inf)
+        """One family cannot stand for a group, so that has no ends. Chosen alone, it stands for itself."""
+        weights, spread = fit.weights(contrast), fit.spread(contrast, self.values)
+        if spread is None and fit.family.any():
+            return Interval(float(weights @ self.values))
+        variance, degrees = spread or (0, np.inf)
         return self.of_labels(weights, variance, float(t_95(degrees)))
 
     def of_labels(self, weights: Floats, variance: float = 0, t: float = Z_95) -> Interval:

@@ -137,3 +137,16 @@ def test_visits_are_in_the_order_in_which_they_took_place(study):
             start = MORNING.replace(month=month)
             add_scored(study, runs((2, month), (1, 9)), start, f"F{number}", attributes={"visit": name})
     assert medium(study, "visit").findings.visits == ["pre", "post", "follow-up"]
+
+
+def test_a_group_of_one_family_has_no_interval_with_or_without_correction(study):
+    rng = np.random.default_rng(0)
+    study.set_daytime(7, 19, 0)
+    days = [
+        add_day(study, rng, f"F{number}", 0.5, 0, (0.3, 0.3, 0.2, 0.2), about={"arm": arm})
+        for number, arm in enumerate(["coached", "coached", "coached", "control"])
+    ]
+    label_at_random(study, rng, days, 400)
+    found = medium(study, "arm").findings
+    ends = [(one.model.has_ends, one.corrected.has_ends) for one in (*found.means, *found.leading)]
+    assert ends == [(True, True), (False, False), (False, False)]
