@@ -133,6 +133,7 @@ def test_zooming_stays_in_the_address_and_marks_sleep(tab, home):
     expect(tab.locator(".hb-player")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_withdrawing_asks_first(tab, home):
     study, session = home[0], home[0].sessions.all()[0]
     learnt = with_fields(
@@ -200,6 +201,7 @@ def test_each_download(tab):
     assert {re.split(r"[./]", name)[0] for name in archive.namelist()} >= {*TABLES, *ANNOTATIONS}
 
 
+@pytest.mark.slow
 def test_a_long_list_grows_as_it_is_scrolled(tab, home):
     study = library_of(home[0]).create_study("large")
     for number in range(70):

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from core.data.visits import local_today
@@ -17,6 +18,7 @@ def attach(page, label, text):
     field.set_input_files({"name": "table.csv", "mimeType": "text/csv", "buffer": text.encode()})
 
 
+@pytest.mark.slow
 def test_from_a_roster_and_a_folder_to_who_is_overdue(serve, library, study, page, tmp_path):
     roster, files = ["record_id,mother_name,dob,arm,left_study"], ["file,family,start"]
     for number, (name, (age_days, recorded_at)) in enumerate(CHILDREN.items()):

@@ -37,6 +37,7 @@ def test_the_family_page_judges_the_models_on_its_own_labels(study, tmp_path):
     assert 16 in app.dataframe[-1].value["n"].tolist()
 
 
+@pytest.mark.slow
 def test_train_adopt_and_evaluate(study, tmp_path):
     label_truly(study, scored_families(study, tmp_path, 2))
     app = run_page(library_of(study), "training")

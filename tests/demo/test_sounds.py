@@ -15,6 +15,7 @@ def test_the_shipped_speech_is_small():
     assert sum(path.stat().st_size for path in SPEECH_FOLDER.iterdir()) < 3e6
 
 
+@pytest.mark.slow
 def test_given_clips_replace_their_kind_only(tmp_path):
     (tmp_path / "Running water").mkdir()
     hiss = np.random.default_rng(0).normal(0, 0.1, (44_100, 2))

@@ -98,6 +98,7 @@ def test_its_queued_job_is_done_and_later_damage_is_seen(folder):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs util-linux")
+@pytest.mark.slow
 def test_it_is_listed_and_backed_up_where_it_cannot_be_migrated(folder, tmp_path):
     before = (folder / "catalog.sqlite").read_bytes()
     for run, words in (run_read_only, "is read-only"), (run_without_room, "disk is full"):

@@ -94,6 +94,7 @@ def test_undecodable_audio_has_no_rows():
     assert Output().table(chunk)["onset_s"].to_list() == [600, 615]
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_length(tmp_path, models):
     def peak_bytes(duration_s):
         path = write_recording(tmp_path / f"{duration_s}.wav", duration_s)

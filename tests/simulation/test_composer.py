@@ -37,6 +37,7 @@ def test_loudness_does_not_give_the_level_away(bank):
     assert abs(np.corrcoef(levels, [scene.sources[1].level_dbfs for scene in scenes])[0, 1]) < 0.2
 
 
+@pytest.mark.slow
 def test_a_narrow_band_does_not_give_a_cry_away(bank):
     rng = np.random.default_rng(3)
     narrow = equalised(SYNTHESISERS["cry"](rng), (3700, 4000), (0, -90))

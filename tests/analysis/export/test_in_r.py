@@ -36,6 +36,7 @@ def folder(tmp_path_factory):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_the_documented_lines_run_in_r(folder):
     [lines] = re.findall(
         r"```r\n(.*?)```", (REPOSITORY / "docs/researchers.md").read_text("utf-8"), re.DOTALL

@@ -148,6 +148,7 @@ def test_only_the_first_overlaps_are_named(study, family, tmp_path):
         assert [flag.split()[1] for flag in flags if "Overlaps" in flag] == ["session"] * 3 + ["more"]
 
 
+@pytest.mark.slow
 def test_still_daytime_hours_are_flagged_but_not_nights_or_naps(study, library, family, tmp_path):
     hum = np.random.default_rng(0).normal(0, 0.003, 125 * 60_000)
     path = write_audio(tmp_path / "a.wav", np.concatenate([sound(300, 1000), hum]), 1000)

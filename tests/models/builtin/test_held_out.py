@@ -57,12 +57,14 @@ def as_recorded(sounds, *kinds):
         (["calm_music", "pop_music", "intense_music"], [1, 2, 3], "music", 0.8),
     ],
 )
+@pytest.mark.slow
 def test_real_sounds_come_out_as_such(models, sounds, kinds, levels, tag, least):
     found_levels, found_tags = labelled(models, as_recorded(sounds, *kinds))
     assert np.isin(found_levels, levels).mean() >= least
     assert (found_tags == TAGS.index(tag)).mean() >= least
 
 
+@pytest.mark.slow
 def test_cries_are_told_from_other_childrens_voices(models, sounds):
     card = models.events.card
     cry, speech = (

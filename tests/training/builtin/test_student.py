@@ -27,6 +27,7 @@ def test_the_student_starts_as_the_first_generation(first_generation, scenes):
         torch.testing.assert_close(student[task](patches)[:, columns], load_classifier(model)(patches))
 
 
+@pytest.mark.slow
 def test_a_few_steps_learn(scenes, monkeypatch):
     monkeypatch.setattr(fit, "WARM_UP_STEPS", 2)
     torch.manual_seed(0)
@@ -64,6 +65,7 @@ def test_muon_takes_torchs_own_steps():
     assert (ours - theirs).norm() < 0.05 * theirs.norm()
 
 
+@pytest.mark.slow
 def test_calibration_sets_the_days_shares(first_generation, scenes, monkeypatch):
     monkeypatch.setattr(calibration, "LIFTS", np.zeros(1))
     network, known = JointNetwork.continuing(first_generation), stacked(scenes)
