@@ -74,7 +74,9 @@ def test_a_plot_of_arm_by_visit_has_the_numbers_that_r_finds_in_the_export(
         change, abs=1e-3
     )
 
-    page.get_by_role("combobox", name="Measure").fill("High chaos")  # a long list is drawn only in part
+    page.get_by_role("combobox", name="Measure").click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type("High chaos")  # a long list is drawn only in part
     page.get_by_role("option", name="High chaos", exact=True).click()
     value = table.filter(measure="chaos_high_share", estimate="change", at=3, against="control")["corrected"]
     expect(sentence).to_contain_text(f"by the model, and {100 * value.item():+.1f} points".replace("-", "−"))
