@@ -145,17 +145,16 @@ def _marks(estimates: Estimates, findings: list[Finding], x: list[float], colour
 def _corrected_marks(estimates: Estimates, means: list[Finding], x: list[float], colour: str) -> list[Figure]:
     known = [one for one in means if one.corrected]
     x = [at for at, one in zip(x, means, strict=True) if one.corrected]
-    return [_with_bars(_marks(estimates, known, x, colour, CORRECTED), _intervals(known, CORRECTED))] * bool(
-        known
-    )
+    marks = _marks(estimates, known, x, colour, CORRECTED)
+    return [_with_bars(marks, _intervals(known, CORRECTED))] if known else []
 
 
 def _with_bars(marks: Figure, intervals: list[Interval]) -> Figure:
-    if not all(one.has_ends for one in intervals):
+    if not any(one.has_ends for one in intervals):
         return marks
     reach = {
-        "array": [one.high - one.value for one in intervals],
-        "arrayminus": [one.value - one.low for one in intervals],
+        "array": [one.high - one.value if one.has_ends else 0 for one in intervals],
+        "arrayminus": [one.value - one.low if one.has_ends else 0 for one in intervals],
     }
     return marks | {"error_y": reach | {"color": marks["marker"]["color"], "thickness": 2, "width": 4}}
 
