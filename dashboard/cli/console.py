@@ -1,8 +1,14 @@
 """What commands print. Users' text is never read as markup."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from core.errors import HubbubError
 
 
 def say(text: object) -> None:
@@ -11,6 +17,20 @@ def say(text: object) -> None:
 
 def warn(text: object) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def import_each(paths: Iterable[Path], import_file: Callable[[Path], Any]) -> None:
+    """Says each result's summary and notes. A faulty file stops no other, but makes the command fail."""
+    failed = False
+    for path in paths:
+        try:
+            imported = import_file(path)
+            say(" ".join([imported.summary, *imported.notes]))
+        except HubbubError as error:
+            failed = True
+            warn(error)
+    if failed:
+        raise typer.Exit(1)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from dashboard.cli.console import progress_bar, say, warn
+from dashboard.cli.console import import_each, progress_bar, say, warn
 from dashboard.cli.options import LibraryOption, StudyOption, open_study
 
 app = typer.Typer(help="Bring in, list and remove labels.", no_args_is_help=True, rich_markup_mode=None)
@@ -70,7 +70,6 @@ def import_(
     study: StudyOption = "main",
 ) -> None:
     """Import labels. A file comes in whole or not at all."""
-    from core.errors import HubbubError
     from core.formats.annotations.reading import read_annotations
     from core.formats.label_names import LabelMapping, parse_sounds, split_pair
     from core.library.imports.label_options import ImportOptions, parse_offset, parse_range
@@ -90,16 +89,7 @@ def import_(
         queue=Queue(queue),
         earlier="ask" if replace is None else "replace" if replace else "keep",
     )
-    failed = False
-    for path in files:
-        try:
-            imported = import_labels(opened, read_annotations(path), options)
-            say(" ".join([imported.summary, *imported.notes]))
-        except HubbubError as error:
-            failed = True
-            warn(error)
-    if failed:
-        raise typer.Exit(1)
+    import_each(files, lambda path: import_labels(opened, read_annotations(path), options))
 
 
 @app.command("list")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from core.errors import HubbubError
-from dashboard.cli.console import say, warn
+from dashboard.cli.console import import_each, say
 from dashboard.cli.mend import Number
 from dashboard.cli.options import LibraryOption, StudyOption, open_study
 
@@ -69,7 +69,7 @@ def import_(
     """Add tracks to sessions. A file comes in whole or not at all."""
     from core.library.imports.tracks import import_tracks, track_files
 
-    opened, failed = open_study(library, study), False
+    opened = open_study(library, study)
     options: dict[str, Any] = {
         "family": family,
         "session": None if session is None else opened.sessions.get(session),
@@ -86,15 +86,7 @@ def import_(
         "sets": sets or (),
         "replacing": replace,
     }
-    for path in track_files(paths):
-        try:
-            imported = import_tracks(opened, path, **options)
-            say(" ".join([imported.summary, *imported.notes]))
-        except HubbubError as error:
-            failed = True
-            warn(error)
-    if failed:
-        raise typer.Exit(1)
+    import_each(track_files(paths), lambda path: import_tracks(opened, path, **options))
 
 
 @app.command("list")
